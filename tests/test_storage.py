@@ -71,6 +71,28 @@ def test_a_file_of_format_1_still_gives_its_forecast():
     assert forecast.islands(0.8)["level"].tolist() == expected["levels"]
 
 
+@pytest.mark.parametrize("path", sorted((KEPT / "format1").glob("*.safetensors")), ids=lambda path: path.stem)
+def test_every_kind_of_model_in_format_1_still_gives_its_forecast(tmp_path, path):
+    """Never regenerate these files either. Each is tried as it is, and after saving it again."""
+    expected = json.loads(path.with_suffix(".json").read_text())
+    islands.load_model(path).save(tmp_path / "again")
+    # torch draws other dropout masks on other processors.
+    tolerance = 0.3 if path.stem == "dropout" else 0.01
+    for model in map(islands.load_model, (path, tmp_path / "again")):
+        seen = ["enter"] * 33 + ["cut_tomato"] * 97
+        if model.input == "features":
+            seen = np.load(path.with_name("observed_features.npy"))
+        if "sequence" in expected:
+            assert model.forecast_sequence(seen) == expected["sequence"]
+        for case, length in (("with length", 574), ("without length", None)):
+            if case in expected:
+                forecast = model.forecast(seen, 300, length)
+                gap = forecast.probabilities.to_numpy()[::60] - expected[case]["probabilities"]
+                assert np.abs(gap).max() < tolerance and np.abs(gap).mean() < tolerance / 30
+                found = forecast.islands(0.6)[["start", "end", "level"]]
+                assert found.to_numpy().tolist() == expected[case]["islands"]
+
+
 @pytest.mark.parametrize(("name", "fps", "first"), [("breakfast", 15, "SIL"), ("50salads", 30, "action_start")])
 def test_the_shipped_models(name, fps, first):
     model = islands.load_model(name)
