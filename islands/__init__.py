@@ -1,13 +1,13 @@
 """Forecast what a person in a video will do next, and find the islands where that can be trusted."""
 
+from islands.api.forecast import Forecast
+from islands.api.model import Model, fit
+from islands.api.scoring import cross_validate, export_results, score
+from islands.api.storage import load_model
 from islands.data.dataset import Dataset, Video
 from islands.data.load import load_dataset
 from islands.data.video import extract_features
 from islands.errors import DataError
-from islands.forecast import Forecast
-from islands.model import Model, fit
-from islands.scoring import cross_validate, export_results, score
-from islands.storage import load_model
 
 __all__ = [
     "DataError",

@@ -70,7 +70,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.refresh and (options.data or options.quick or options.download or options.out):
         commands.error("--refresh saves the default run, so it takes no --data, --download, --quick or --out")
     data = data_folder(options.data).resolve()
-    from islands.reproduce import NotebookError, reproduce
+    from islands.reproduce.notebooks import NotebookError, reproduce
 
     try:
         if options.download:

@@ -1,7 +1,10 @@
-"""The one error that wrong input raises, and the size limits behind some of them."""
+"""The one error that wrong input raises, the size limits, and the checks that many functions share."""
 
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Real
+from typing import Any
 
 MAX_FRAMES = 10_000_000  # in a video, a prefix or a horizon: 92 hours at 30 fps
 MAX_CLASSES = 5_000
@@ -16,6 +19,25 @@ def within(count: float, limit: int, what: str) -> None:
     """Refuse a size above its limit."""
     if count > limit:
         raise DataError(f"{what}: {count:,.0f} is above the limit of {limit:,}")
+
+
+def is_number(value: Any) -> bool:
+    """Whether this is a finite number. True and False are not."""
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def positive(value: Any, name: str) -> None:
+    if not is_number(value) or value <= 0:
+        raise DataError(f"{name} must be a number above 0, not {value!r}")
+
+
+def frame_count(value: Any, name: str) -> int:
+    """A whole number of frames, above 0 and within the limit."""
+    positive(value, name)
+    if value % 1:
+        raise DataError(f"{name} must be a whole number of frames, not {value!r}")
+    within(value, MAX_FRAMES, name)
+    return int(value)
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:

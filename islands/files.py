@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from islands.errors import DataError
+
 PACKAGE = Path(__file__).parent
 INSTALLED = (PACKAGE / "bundled").is_dir()  # from a wheel, which carries the notebooks and results
 HOME = PACKAGE / "bundled" if INSTALLED else PACKAGE.parent
@@ -15,6 +17,13 @@ NOTEBOOKS, COMMITTED = HOME / "notebooks", HOME / "figures"
 def workplace() -> Path:
     """Where `figures/` and `build/` are written: the checkout, or else the working folder."""
     return Path.cwd() if INSTALLED else HOME
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """A path as a user gave it, in which `~` is the home folder."""
+    if not isinstance(path, str | os.PathLike):
+        raise DataError(f"expected the path of a file or folder, not {type(path).__name__}")
+    return Path(path).expanduser()
 
 
 @contextmanager

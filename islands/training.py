@@ -40,7 +40,7 @@ def tensors(arrays: Mapping[str, Any]) -> Batch:
     return {name: x.float() if x.is_floating_point() else x for name, x in batch.items()}
 
 
-def rate_for(width: int) -> float:
+def lr_for(width: int) -> float:
     """The peak learning rate that suits a hidden width."""
     return min(1e-2, 0.64 / width)
 

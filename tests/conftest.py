@@ -7,8 +7,8 @@ import pytest
 from hypothesis import settings
 
 import islands
+from islands.api.model import is_dense
 from islands.data.kitchen import simulate
-from islands.model import is_dense
 from islands.models.catalogue import MODELS
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)

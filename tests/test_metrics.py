@@ -7,10 +7,10 @@ from sklearn.metrics import average_precision_score, recall_score
 
 from islands import metrics
 from islands.arrays import Runs
-from islands.bootstrap import DRAWS, Resampler, interval
-from islands.protocol import hits, step_edges
-from islands.results import pick, summarise
-from islands.verdicts import verdict, with_seeds
+from islands.evaluation.bootstrap import DRAWS, Resampler, interval
+from islands.evaluation.protocol import hits, step_edges
+from islands.evaluation.results import pick, summarise
+from islands.reproduce.verdicts import verdict, with_seeds
 
 labels = st.lists(st.integers(0, 4), min_size=1, max_size=40)
 seeds = st.integers(0, 10_000)

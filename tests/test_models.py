@@ -12,12 +12,12 @@ import islands
 from islands.arrays import Runs
 from islands.data.dataset import spans_of
 from islands.data.kitchen import simulate
+from islands.data.prefix import between_actions, observe, sequence_examples
+from islands.evaluation.protocol import predict_dataset
 from islands.models.base import Predictor
 from islands.models.catalogue import MODELS
 from islands.models.seq2seq import as_steps
 from islands.models.weak import frame_scores, in_order
-from islands.prefix import between_actions, observe, sequence_examples
-from islands.protocol import try_out
 from islands.training import tensors
 
 LEARNED = [name for name, made in MODELS.items() if made.kind.learn is not Predictor.learn]
@@ -42,7 +42,9 @@ def with_other_future(video, cut):
 def test_nothing_after_the_cut_changes_a_forecast(kitchen, model, input):
     test = kitchen.folds[0].test
     other = replace(test, videos={v.id: with_other_future(v, int(0.3 * v.length)) for v in test})
-    first, second = (try_out(fitted(model, input).predictor, data, input).probabilities for data in (test, other))
+    first, second = (
+        predict_dataset(fitted(model, input).predictor, data, input).probabilities for data in (test, other)
+    )
     assert np.array_equal(first, second)
     assert np.allclose(first.sum(-1), 1, atol=1e-4) and (first >= 0).all()
 

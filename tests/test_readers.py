@@ -12,11 +12,11 @@ from scipy.io import savemat
 import islands
 from islands import DataError, load_dataset
 from islands.data.mpii import FILE, TEST_SUBJECTS
-from islands.experiments import dense
-from islands.lab import Lab
+from islands.evaluation.results import summarise
 from islands.models.base import Shape
-from islands.models.catalogue import recipe
-from islands.results import summarise
+from islands.models.catalogue import model_spec
+from islands.reproduce.experiments import dense
+from islands.reproduce.lab import Lab
 
 VIDEOS = {
     "007": ["purée it"] * 6 + ["NA"] * 4,
@@ -180,11 +180,11 @@ def test_wide_features_get_the_papers_widths_and_their_own_rows(tmp_path, monkey
     data = load_dataset(
         write_folder(tmp_path, dict.fromkeys("abc", labels), {v: rng.random((2048, 60), "f") for v in "abc"})
     )
-    assert recipe("seq2seq").build(Shape.of(data, "features")).decoder.cell.hidden_size == 512
+    assert model_spec("seq2seq").build(Shape.of(data, "features")).decoder.cell.hidden_size == 512
     lab = Lab(str(tmp_path), device="cpu", jobs=1, effort=BRIEF / 2)
-    rows = summarise(dense.compare(lab, data, {"Weak": recipe("weak")}))
+    rows = summarise(dense.compare(lab, data, {"Weak": model_spec("weak")}))
     assert set(rows["input"]) == {"true", "features"} and rows["value"].between(0, 100).all()
-    assert lab.model(recipe("weak"), data.folds[0].train, "features").pseudo_decoder.hidden_size == 2048
+    assert lab.model(model_spec("weak"), data.folds[0].train, "features").pseudo_decoder.hidden_size == 2048
 
 
 def test_charades(tmp_path):

@@ -10,9 +10,9 @@ from conftest import real
 import islands
 from islands.data.download import SOURCES, content_hash
 from islands.data.folder import check_complete, find_datasets
+from islands.evaluation.results import pick
 from islands.files import COMMITTED
-from islands.lab import stored
-from islands.results import pick
+from islands.reproduce.lab import stored
 
 REPEAT_LAST = {
     ("breakfast", "true"): [63.69, 50.29, 43.79, 34.70, 68.35, 54.21, 44.29, 36.03],

@@ -11,12 +11,12 @@ from conftest import write_folder
 
 from islands import DataError
 from islands.cli import main
-from islands.edition import write_edition
+from islands.evaluation.results import VALUES
 from islands.files import COMMITTED, HOME, NOTEBOOKS
-from islands.lab import Lab, stored
-from islands.reproduce import NotebookError, alone, execute
-from islands.results import VALUES
-from islands.verdicts import CLAIMS, verdicts
+from islands.reproduce.edition import write_edition
+from islands.reproduce.lab import Lab, stored
+from islands.reproduce.notebooks import NotebookError, alone, execute
+from islands.reproduce.verdicts import CLAIMS, verdicts
 
 
 def notebook(path, *sources):
@@ -70,7 +70,7 @@ def test_only_a_full_run_on_benchmarks_writes_to_figures(tmp_path, capsys):
 
 def test_a_users_data_set_gets_the_dense_experiments(tmp_path, kitchen, monkeypatch):
     monkeypatch.setenv("ISLANDS_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("islands.reproduce.workplace", lambda: tmp_path)
+    monkeypatch.setattr("islands.reproduce.notebooks.workplace", lambda: tmp_path)
     folder = write_folder(tmp_path / "=my 50% data", {video.id: video.labels for video in kitchen})
     assert main(["--data", str(folder), "--out", str(tmp_path / "out"), "--only", "1", "--jobs", "1"]) == 0
     table = pd.read_csv(tmp_path / "out/ng_table5_6_baselines.csv")

@@ -15,12 +15,12 @@ from pathlib import Path
 import pytest
 import torch
 
-from islands.experiments import dense
+from islands.evaluation.jobs import Job, Runner
+from islands.evaluation.results import summarise
 from islands.files import PACKAGE, atomically
-from islands.lab import Lab
-from islands.models.catalogue import recipe
-from islands.results import summarise
-from islands.runs.jobs import Job, Runner
+from islands.models.catalogue import model_spec
+from islands.reproduce.experiments import dense
+from islands.reproduce.lab import Lab
 
 
 def noted(log, value, pause=0):
@@ -43,7 +43,7 @@ def test_a_job_runs_once_and_a_damaged_entry_runs_again(tmp_path):
 
 
 def test_the_key_follows_settings_data_seed_device_and_torch(kitchen, monkeypatch):
-    lab, model, train = Lab(device="cpu"), recipe("rnn"), kitchen.folds[0].train
+    lab, model, train = Lab(device="cpu"), model_spec("rnn"), kitchen.folds[0].train
     video = next(iter(train))
     relabelled = replace(train, videos=train.videos | {video.id: replace(video, spans=video.spans[::-1])})
     key = lab.training(model, train).key
@@ -52,8 +52,8 @@ def test_the_key_follows_settings_data_seed_device_and_torch(kitchen, monkeypatc
         lab.training(model, relabelled),
         lab.training(model, train, seed=1),
     ]
-    others += [lab.training(model, train, effort=2), lab.training(recipe("weak"), train)]
-    assert key == lab.training(recipe("rnn"), replace(train)).key and len({key, *(job.key for job in others)}) == 6
+    others += [lab.training(model, train, effort=2), lab.training(model_spec("weak"), train)]
+    assert key == lab.training(model_spec("rnn"), replace(train)).key and len({key, *(job.key for job in others)}) == 6
     lab.device = "cuda"
     assert lab.training(model, train).key != key
     monkeypatch.setattr(torch, "__version__", "0.1")
@@ -63,9 +63,9 @@ def test_the_key_follows_settings_data_seed_device_and_torch(kitchen, monkeypatc
 def test_editing_a_loss_retrains_its_users_and_editing_a_plot_nobody(tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "islands", ignore=shutil.ignore_patterns("shipped"))
     code = (
-        "import json, islands; from islands.lab import Lab; from islands.models.catalogue import recipe;"
+        "import json, islands; from islands.reproduce.lab import Lab; from islands.models.catalogue import model_spec;"
         "data = islands.load_dataset('kitchen');"
-        "print(json.dumps([Lab().training(recipe(name), data).key for name in ('seq2seq', 'rnn')]))"
+        "print(json.dumps([Lab().training(model_spec(name), data).key for name in ('seq2seq', 'rnn')]))"
     )
 
     def keys_after(*edits):
@@ -113,7 +113,7 @@ def test_a_killed_run_resumes(tmp_path):
 
 def results(kitchen, monkeypatch, cache, **settings):
     monkeypatch.setenv("ISLANDS_CACHE", str(cache))
-    models = {name: recipe(name) for name in ("rnn", "bayesian", "dropout", "supervised", "weak")}
+    models = {name: model_spec(name) for name in ("rnn", "bayesian", "dropout", "supervised", "weak")}
     return summarise(dense.compare(Lab(effort=0.04, device="cpu", **settings), kitchen, models))
 
 

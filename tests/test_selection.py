@@ -7,15 +7,15 @@ from conftest import fitted
 from hypothesis import given
 from hypothesis import strategies as st
 
-from islands import calibration
 from islands.arrays import Runs
-from islands.bootstrap import Resampler
 from islands.data.dataset import spans_of
-from islands.experiments import granularity, precision
-from islands.lab import Lab
-from islands.models.catalogue import recipe
-from islands.runs.jobs import Job
-from islands.selection import Choices, closed_form, oracle, train_selector, weighted_accuracy
+from islands.evaluation import calibration
+from islands.evaluation.bootstrap import Resampler
+from islands.evaluation.jobs import Job
+from islands.evaluation.selection import Choices, closed_form, oracle, train_selector, weighted_accuracy
+from islands.models.catalogue import model_spec
+from islands.reproduce.experiments import granularity, precision
+from islands.reproduce.lab import Lab
 
 GROUPS = np.array([[1, 0], [1, 0], [0, 1]], dtype=np.float32)
 
@@ -57,21 +57,21 @@ def test_fine_answers_grow_with_gamma(temporal):
 
 
 def test_each_member_forecasts_only_for_people_it_has_not_seen(kitchen, monkeypatch):
-    train, committee = kitchen.folds[0].train, fitted("ensemble").predictor
+    train, ensemble = kitchen.folds[0].train, fitted("ensemble").predictor
     learned, asked = {}, {}
-    monkeypatch.setattr(type(committee.members[0]), "learn", lambda self, data, *_: learned.update({self: data.people}))
-    committee.learn(train, "true", 1)
-    real = calibration.try_out
+    monkeypatch.setattr(type(ensemble.members[0]), "learn", lambda self, data, *_: learned.update({self: data.people}))
+    ensemble.learn(train, "true", 1)
+    real = calibration.predict_dataset
     monkeypatch.setattr(
-        calibration, "try_out", lambda m, data, *rest: asked.update({m: data.people}) or real(m, data, *rest)
+        calibration, "predict_dataset", lambda m, data, *rest: asked.update({m: data.people}) or real(m, data, *rest)
     )
-    assert set(calibration.held_out(committee, train, "true").people) == set(train.people)
+    assert set(calibration.held_out(ensemble, train, "true").people) == set(train.people)
     assert len(asked) == 3 and not any(set(learned[member]) & set(asked[member]) for member in asked)
 
 
 def test_no_selector_or_threshold_sees_a_test_person(kitchen, monkeypatch):
     train, test = kitchen.folds[0]
-    waiting = [granularity.selectors_job(Lab(), recipe("bayesian"), train, "recognised", kitchen.hierarchy)]
+    waiting = [granularity.selectors_job(Lab(), model_spec("bayesian"), train, "recognised", kitchen.hierarchy)]
     people = set()
     while waiting:
         for argument in waiting.pop().arguments:
@@ -79,13 +79,15 @@ def test_no_selector_or_threshold_sees_a_test_person(kitchen, monkeypatch):
             people |= set(getattr(argument, "people", []))
     assert people == set(train.people) and not people & set(test.people)
 
-    tables, real, committee = [], precision.thresholds, fitted("ensemble").predictor
+    tables, real, ensemble = [], precision.thresholds, fitted("ensemble").predictor
     monkeypatch.setattr(
-        precision, "thresholds", lambda trial, groups: tables.append(trial.people) or real(trial, groups)
+        precision,
+        "thresholds",
+        lambda predictions, groups: tables.append(predictions.people) or real(predictions, groups),
     )
-    precision.measure(committee, committee, train, test, "true", {"given": kitchen.hierarchy})
+    precision.measure(ensemble, ensemble, train, test, "true", {"given": kitchen.hierarchy})
     assert set(tables[0]) == set(train.people)
-    training, validation = granularity.split(calibration.held_out(committee, train, "true"))
+    training, validation = granularity.split(calibration.held_out(ensemble, train, "true"))
     assert validation.people and not set(training.people) & set(validation.people)
 
 

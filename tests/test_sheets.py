@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import islands
 from islands import DataError
-from islands.prefix import weak_annotations
+from islands.data.prefix import weak_annotations
 
 CLEAN = "video,start,end,label\n007,0,1.5,NA\n007,1.5,62.5,purée it\n1E5,0,2,None\n"
 EXPECTED = {"007": [(0, 3, "NA"), (3, 125, "purée it")], "1E5": [(0, 4, "None")]}

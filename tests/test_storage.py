@@ -10,8 +10,8 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import islands
+from islands.api.storage import SHIPPED
 from islands.models.catalogue import MODELS
-from islands.storage import SHIPPED
 
 SEEN = ["enter"] * 25 + ["take_pan"] * 40
 KEPT = Path(__file__).parent / "saved"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from islands.arrays import Array, Runs
-from islands.errors import DataError
+from islands.errors import DataError, unknown
 
 BACKGROUND = "background"
 
@@ -128,11 +128,19 @@ class Dataset:
         }
         return [kind for kind, present in has.items() if present]
 
+    @property
+    def has_frame_labels(self) -> bool:
+        """Whether every frame has a class. Weak annotations give none, and Charades' gaps have none."""
+        return all(not video.weak and video.runs.actions.max() < len(self.classes) for video in self)
+
     def subset(self, ids: Iterable[str]) -> Dataset:
-        return replace(self, videos={id: self.videos[id] for id in sorted(ids)}, folds=())
+        """The videos with these ids, without folds."""
+        chosen = _names(ids, self.videos, "video")
+        return replace(self, videos={id: self.videos[id] for id in sorted(chosen)}, folds=())
 
     def holding_out(self, people: Iterable[str]) -> Fold:
-        held = set(people)
+        """A fold whose test side has these people's videos."""
+        held = _names(people, set(self.people), "person")
         return Fold(
             self.subset(video.id for video in self if video.person not in held),
             self.subset(video.id for video in self if video.person in held),
@@ -157,12 +165,16 @@ class Dataset:
         return hasher.hexdigest()
 
 
+def _names(given: Iterable[str], known: Collection[str], what: str) -> set[str]:
+    """The given names, all of which must be known. A bare string would be read letter by letter."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise DataError(f"expected a list of {what} names, like [{given!r}], not {given!r} alone")
+    names = list(given)
+    for name in names:
+        if not isinstance(name, str) or name not in known:
+            raise DataError(unknown(what, name, known))
+    return set(names)
+
+
 def spans_of(runs: Runs) -> Array:
     return np.column_stack([runs.starts, runs.ends, runs.actions])
-
-
-def grouping(classes: tuple[str, ...], hierarchy: dict[str, str]) -> tuple[tuple[str, ...], tuple[int, ...]]:
-    """The coarse names, and each class's number among them. Both are empty without a hierarchy."""
-    parents = [hierarchy[name] for name in classes] if hierarchy else []
-    names = tuple(dict.fromkeys(parents))
-    return names, tuple(names.index(parent) for parent in parents)

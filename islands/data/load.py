@@ -1,11 +1,9 @@
 """`load_dataset`: from a name or a path to a `Dataset`."""
 
-import math
 import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,7 @@ from islands.data.segments import read_segments
 from islands.data.sheet import lookup, read_sheet
 from islands.data.splits import read_folds
 from islands.data.text import files_in, read_text
-from islands.errors import DataError, unknown
+from islands.errors import DataError, positive, unknown
 
 HIERARCHIES = Path(__file__).with_name("hierarchies")
 RATES = {"breakfast": 15, "50salads": 30}
@@ -73,11 +71,6 @@ def load_dataset(
     return replace(data, folds=tuple(folds))
 
 
-def positive(value: Any, name: str) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise DataError(f"{name} must be a number above 0, not {value!r}")
-
-
 def _saved_options(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
@@ -126,8 +119,3 @@ def _read(path: Path, name: str, options: dict[str, Any]) -> Dataset:
 
 def _pairs(path: Path, key: str, value: str) -> dict[str, str]:
     return lookup(path, read_sheet(path, (key, value)), key, value)
-
-
-def by_verb(classes: tuple[str, ...]) -> dict[str, str]:
-    """A harder hierarchy than the one by dish: `take_cup` and `take_bowl` are both `take`."""
-    return {name: name.split("_")[0] for name in classes}

@@ -10,7 +10,7 @@ import torch
 
 from islands.data.text import files_in
 from islands.errors import MAX_FRAMES, DataError, within
-from islands.files import atomically
+from islands.files import atomically, user_path
 
 SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg")
 
@@ -58,10 +58,10 @@ def extract_features(
     if not isinstance(stride, int) or stride < 1 or batch < 1:
         raise DataError(f"stride and batch must be whole numbers of at least 1, not {stride!r} and {batch!r}")
     if isinstance(videos, str | Path):
-        inside = [path for suffix in SUFFIXES for path in files_in(Path(videos), suffix).values()]
-        paths = sorted(inside) if Path(videos).is_dir() else [Path(videos)]
+        inside = [path for suffix in SUFFIXES for path in files_in(user_path(videos), suffix).values()]
+        paths = sorted(inside) if user_path(videos).is_dir() else [user_path(videos)]
     else:
-        paths = [Path(video) for video in videos]
+        paths = [user_path(video) for video in videos]
     if not paths:
         raise DataError(f"{videos}: no video files ({', '.join(SUFFIXES)})")
     for i, path in enumerate(paths):
@@ -91,7 +91,7 @@ def extract_features(
             raise DataError(f"{path}: cannot be decoded ({error.strerror})") from None
         if not rows:
             raise DataError(f"{path}: has no frames")
-        written.append(Path(folder) / f"{path.stem}.npy")
+        written.append(user_path(folder) / f"{path.stem}.npy")
         with atomically(written[-1]) as partial:
             np.save(partial, np.concatenate(rows))
     return written

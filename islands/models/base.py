@@ -11,8 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from islands.arrays import Array
-from islands.data.dataset import Dataset, grouping
-from islands.prefix import Prefix
+from islands.data.dataset import Dataset
+from islands.data.hierarchy import grouping
+from islands.data.prefix import Prefix
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Shape:
         )
 
     @property
-    def patience(self) -> int:
+    def max_decode_steps(self) -> int:
         """The most actions in a sequence forecast. Greedy decoding of long sequences may never end."""
         return min(self.longest, max(round(self.actions), 24))
 
@@ -81,7 +82,7 @@ class Predictor(nn.Module):
         raise NotImplementedError
 
 
-def paint(probabilities: Tensor, ends: Tensor, times: Array | Tensor) -> Tensor:
+def segments_to_frames(probabilities: Tensor, ends: Tensor, times: Array | Tensor) -> Tensor:
     """Give each time its segment's distribution. The last segment goes on for ever.
 
     probabilities: (N, M, C); ends: (N, M) rising; times: (N, G). Returns (N, G, C).

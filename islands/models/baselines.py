@@ -8,8 +8,8 @@ from torch import Tensor
 
 from islands.arrays import Array, Runs, pad
 from islands.data.dataset import Dataset
+from islands.data.prefix import Prefix
 from islands.models.base import Predictor, Shape
-from islands.prefix import Prefix
 
 
 def certain(futures: Sequence[Runs], times: Array, classes: int) -> Array:
@@ -38,7 +38,7 @@ class RepeatLast(Predictor):
         return certain([p.runs.after(p.frames) for p in prefixes], times, self.shape.classes)
 
 
-class Recall(Predictor):
+class MemoryBaseline(Predictor):
     """A model that keeps its training videos."""
 
     actions: Tensor
@@ -56,7 +56,7 @@ class Recall(Predictor):
         self.durations = mean_lengths(data)
 
 
-class Grammar(Recall):
+class Grammar(MemoryBaseline):
     """Continues with a training transcript that fits the observed actions, at mean durations.
 
     Transcripts that begin with the observed actions come first; failing that, those that share the
@@ -77,7 +77,7 @@ class Grammar(Recall):
         return certain([self.future(p) for p in prefixes], times, self.shape.classes)
 
 
-class NearestNeighbour(Recall):
+class NearestNeighbour(MemoryBaseline):
     """Takes the future of the training video that agrees most on the observed share of its frames."""
 
     GRID = (np.arange(400) + 0.5) / 400

@@ -8,10 +8,10 @@ from torch.nn import functional as F
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
+from islands.data.prefix import Prefix
 from islands.losses import coarse_loss, dirichlet_loss, sampled_logit_loss
 from islands.models.base import Shape
 from islands.models.segment_network import SegmentNetwork
-from islands.prefix import Prefix
 from islands.training import Batch, train
 
 ROLLOUTS = 16

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
+from islands.data.prefix import Prefix
 from islands.models.base import Predictor, Shape
 from islands.models.direct import Direct
 from islands.models.rollouts import Rollouts
-from islands.prefix import Prefix
 
 
 class Blend(Predictor):

@@ -9,35 +9,35 @@ from islands.models.bayesian import Bayesian, Recurrent
 from islands.models.blend import Blend
 from islands.models.cycle_consistency import CycleConsistency
 from islands.models.next_action import NextAction
-from islands.models.recipe import Recipe
 from islands.models.rnn import RNN
 from islands.models.seq2seq import Seq2Seq
+from islands.models.spec import ModelSpec
 from islands.models.supervised import Supervised
 from islands.models.temporal_aggregates import TemporalAggregates
 from islands.models.trigram import Random, Trigram
 from islands.models.weak import Weak
 
 MODELS = {
-    "islands": Recipe(Blend, members=3),
-    "repeat_last": Recipe(RepeatLast),
-    "trigram": Recipe(Trigram),
-    "grammar": Recipe(Grammar),
-    "nearest_neighbour": Recipe(NearestNeighbour),
-    "random": Recipe(Random),
-    "next_action": Recipe(NextAction),
-    "seq2seq": Recipe(Seq2Seq),
-    "rnn": Recipe(RNN),
-    "weak": Recipe(Weak),
-    "supervised": Recipe(Supervised),
-    "bayesian": Recipe(Bayesian),
-    "ensemble": Recipe(Recurrent, members=3),
-    "dropout": Recipe(Recurrent, {"sampling": True}),
-    "cycle_consistency": Recipe(CycleConsistency, members=3),
-    "temporal_aggregates": Recipe(TemporalAggregates, members=3),
+    "islands": ModelSpec(Blend, members=3),
+    "repeat_last": ModelSpec(RepeatLast),
+    "trigram": ModelSpec(Trigram),
+    "grammar": ModelSpec(Grammar),
+    "nearest_neighbour": ModelSpec(NearestNeighbour),
+    "random": ModelSpec(Random),
+    "next_action": ModelSpec(NextAction),
+    "seq2seq": ModelSpec(Seq2Seq),
+    "rnn": ModelSpec(RNN),
+    "weak": ModelSpec(Weak),
+    "supervised": ModelSpec(Supervised),
+    "bayesian": ModelSpec(Bayesian),
+    "ensemble": ModelSpec(Recurrent, members=3),
+    "dropout": ModelSpec(Recurrent, {"sampling": True}),
+    "cycle_consistency": ModelSpec(CycleConsistency, members=3),
+    "temporal_aggregates": ModelSpec(TemporalAggregates, members=3),
 }
 
 
-def recipe(model: str, **settings: Any) -> Recipe:
+def model_spec(model: str, **settings: Any) -> ModelSpec:
     """A named model, with some of its settings changed."""
     if model not in MODELS:
         raise DataError(unknown("model", model, MODELS))

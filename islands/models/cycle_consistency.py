@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from islands.arrays import Array, pad
 from islands.data.dataset import Dataset
+from islands.data.prefix import PROBES, Prefix, at_random_cuts, on_grid
 from islands.losses import coarse_loss, cross_entropy
-from islands.models.base import Predictor, Shape, paint, progress
-from islands.models.layers import Decoder, DilatedStack, Reader, everything, until_end, with_end
-from islands.prefix import PROBES, Prefix, at_random_cuts, on_grid
+from islands.models.base import Predictor, Shape, progress, segments_to_frames
+from islands.models.layers import Decoder, DilatedStack, InputEncoder, everything, until_end, with_end
 from islands.training import Batch, draw_seed, train
 
 MAX_ACTIONS = 28
@@ -40,7 +40,7 @@ class CycleConsistency(Predictor):
 
     def __init__(self, shape: Shape, width: int = 64) -> None:
         super().__init__(shape)
-        self.reader = Reader(shape)
+        self.reader = InputEncoder(shape)
         self.stack = DilatedStack(self.reader.width, width // 2, layers=3)
         self.recognise = nn.Linear(width // 2, shape.classes)
         self.encoder = nn.GRU(width // 2 + 2, width, batch_first=True)
@@ -99,4 +99,4 @@ class CycleConsistency(Predictor):
         actions, kept = until_end(logits)
         ends = scores.masked_fill(~kept, -torch.inf).softmax(1).cumsum(1)
         ends = ends.masked_fill(torch.arange(ends.shape[1]) >= kept.sum(1, keepdim=True) - 1, torch.inf)
-        return paint(actions, ends, times / np.array([[p.remaining] for p in prefixes])).numpy()
+        return segments_to_frames(actions, ends, times / np.array([[p.remaining] for p in prefixes])).numpy()

@@ -9,9 +9,9 @@ from torch.nn import functional as F
 
 from islands.arrays import Array, Runs, pad
 from islands.data.dataset import Dataset, Video
+from islands.data.prefix import Prefix, at_random_cuts
 from islands.losses import cross_entropy
-from islands.models.base import Predictor, Shape, paint
-from islands.prefix import Prefix, at_random_cuts
+from islands.models.base import Predictor, Shape, segments_to_frames
 from islands.training import Batch, draw_seed, tensors, train
 
 QUERIES = 10  # future times asked of each training prefix in a batch
@@ -149,7 +149,9 @@ class Direct(Predictor):
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         at_times, in_order, log_shares = self(tensors(summarise(prefixes)), torch.as_tensor(times).float())
         remaining, known = np.array([[p.remaining, p.known] for p in prefixes], dtype=float).T[..., None]
-        planned = paint(F.pad(in_order.softmax(-1), (0, 0, 0, 1)), log_shares.exp().cumsum(1), times / remaining)
+        planned = segments_to_frames(
+            F.pad(in_order.softmax(-1), (0, 0, 0, 1)), log_shares.exp().cumsum(1), times / remaining
+        )
         # The plan shares out the time left, so it is silent without the video's length, and past its last segment.
         planned = self.plan * planned * torch.as_tensor(known[..., None]).float()
         return (planned + (1 - planned.sum(-1, keepdim=True)).clamp(min=0) * at_times.softmax(-1)).numpy()

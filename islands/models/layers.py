@@ -14,7 +14,7 @@ from islands.arrays import Array, pad
 from islands.models.base import Shape
 
 
-class Reader(nn.Module):
+class InputEncoder(nn.Module):
     """Turns a step's labels into their histogram, or standardises its features."""
 
     mean: Tensor

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from islands.data.dataset import Dataset
+from islands.data.prefix import STEPS, Prefix, sequence_examples
 from islands.losses import cross_entropy
 from islands.models.base import Predictor, Sequences, Shape
-from islands.models.layers import Reader
+from islands.models.layers import InputEncoder
 from islands.models.seq2seq import as_steps, budget, trimmed
-from islands.prefix import STEPS, Prefix, sequence_examples
 from islands.training import Batch, tensors, train
 
 
@@ -21,7 +21,7 @@ class NextAction(Predictor):
 
     def __init__(self, shape: Shape, recurrent: bool = False, width: int | None = None) -> None:
         super().__init__(shape)
-        self.reader, self.recurrent = Reader(shape), recurrent
+        self.reader, self.recurrent = InputEncoder(shape), recurrent
         inputs, width = self.reader.width, width or shape.hidden(paper=512)
         self.width = width
         self.hidden = nn.LSTM(inputs, width, batch_first=True) if recurrent else nn.Linear(inputs, width)

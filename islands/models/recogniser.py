@@ -8,16 +8,16 @@ from torch import Tensor, nn
 
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset
+from islands.data.prefix import PROBES, WINDOWS, Prefix, at_random_cuts, on_grid
 from islands.losses import cross_entropy
 from islands.models.base import Predictor, Sequences, Shape
-from islands.models.layers import Reader
-from islands.prefix import PROBES, WINDOWS, Prefix, at_random_cuts, on_grid
+from islands.models.layers import InputEncoder
 from islands.training import Batch, draw_seed, train
 
 SWITCH = 3.0  # what a change of label costs in the decoding, in nats
 
 
-def smoothest_path(log_p: Array) -> Array:
+def viterbi(log_p: Array) -> Array:
     """Viterbi decoding of (N, S, C) log-probabilities, with one price for any change of label."""
     best = log_p.copy()
     for s in range(1, best.shape[1]):
@@ -36,7 +36,7 @@ class Recognising(Predictor):
 
     def __init__(self, shape: Shape, forecaster: Predictor) -> None:
         super().__init__(shape)
-        self.forecaster, self.reader = forecaster, Reader(shape)
+        self.forecaster, self.reader = forecaster, InputEncoder(shape)
         self.recogniser = nn.Sequential(
             self.reader, nn.Linear(shape.dims, 64), nn.ReLU(), nn.Dropout(0.2), nn.Linear(64, shape.classes)
         )
@@ -59,7 +59,7 @@ class Recognising(Predictor):
         self.forecaster.learn(data, "true", effort)
 
     def recognise(self, prefixes: Sequence[Prefix]) -> list[Prefix]:
-        paths = smoothest_path(self.recogniser(torch.as_tensor(on_grid(prefixes))).log_softmax(-1).numpy())
+        paths = viterbi(self.recogniser(torch.as_tensor(on_grid(prefixes))).log_softmax(-1).numpy())
         ends = np.append(WINDOWS[1:, 0], 1)
         return [
             p._replace(runs=Runs.merged(path, ends * p.frames), features=None, noisy=True)

@@ -8,9 +8,9 @@ from torch.nn import functional as F
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
+from islands.data.prefix import Prefix
 from islands.models.base import Shape
 from islands.models.segment_network import SegmentNetwork
-from islands.prefix import Prefix
 from islands.training import Batch, train
 
 

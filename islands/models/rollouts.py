@@ -11,14 +11,14 @@ from torch.nn import functional as F
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
+from islands.data.prefix import Prefix
 from islands.models.base import Predictor, Shape
-from islands.prefix import Prefix
 from islands.training import Batch, train
 
 MAX_STEPS = 64
 
 
-class Story(NamedTuple):
+class RolloutState(NamedTuple):
     """A video up to the start of a segment, one per row. Times are in typical action lengths."""
 
     last: Tensor  # the action before, or C
@@ -55,7 +55,7 @@ class Rollouts(Predictor):
         for table in (self.last, self.before, self.chosen, self.usual):
             nn.init.normal_(table.weight, std=0.1)
 
-    def state(self, s: Story) -> tuple[Tensor, Tensor]:
+    def state(self, s: RolloutState) -> tuple[Tensor, Tensor]:
         """The hidden state, and the log of the time left."""
         left = s.known * ((s.length - s.now).clamp(min=0) + 0.02).log()
         clock = [(s.now + 0.2).log(), s.known, left]
@@ -80,7 +80,9 @@ class Rollouts(Predictor):
         known = (torch.rand(len(done), device=done.device) < 0.8).float()
         pace = torch.exp(0.15 * torch.randn(len(done), device=done.device))  # the same video, faster or slower
         now, length, lasts = batch["times"].T * pace
-        hidden, left = self.state(Story(batch["last"], batch["before"], F.dropout(done, 0.1), now, length, known))
+        hidden, left = self.state(
+            RolloutState(batch["last"], batch["before"], F.dropout(done, 0.1), now, length, known)
+        )
         mean, spread = self.log_duration(hidden, left, action)
         duration = ((lasts.log() - mean) / spread).square() / 2 + spread.log()
         return F.cross_entropy(self.next_logits(hidden, done), action) + duration.mean()
@@ -96,7 +98,7 @@ class Rollouts(Predictor):
         examples = dict(zip(("action", "last", "before", "done", "times"), columns, strict=True))
         train(self, examples, self.loss, updates=effort * 14 * len(examples["action"]) ** 0.45, size=192)
 
-    def so_far(self, prefixes: Sequence[Prefix]) -> tuple[Story, Tensor, Tensor]:
+    def so_far(self, prefixes: Sequence[Prefix]) -> tuple[RolloutState, Tensor, Tensor]:
         """The story up to the current action, that action, and how long it has lasted: a row per sample."""
         none = self.shape.classes
         recent = [np.append([none, none], p.runs.actions[-3:])[-3:] for p in prefixes]
@@ -106,7 +108,7 @@ class Rollouts(Predictor):
             torch.as_tensor(np.array(x)).repeat_interleave(self.samples, 0) for x in (recent, done, times)
         )
         (before, last, action), (elapsed, now, length, known) = actions.T, (numbers / self.unit).float().T
-        return Story(last, before, flags.float(), now, length, known), action, elapsed
+        return RolloutState(last, before, flags.float(), now, length, known), action, elapsed
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         story, action, elapsed = self.so_far(prefixes)
@@ -134,6 +136,6 @@ class Rollouts(Predictor):
             if not len(going):
                 break
             done = story.done.scatter(1, action[:, None], 1.0)
-            story = Story(*(x[going] for x in (action, story.last, done, now, story.length, story.known)))
+            story = RolloutState(*(x[going] for x in (action, story.last, done, now, story.length, story.known)))
             row, first = row[going], stop[going]
         return (changes.cumsum(1)[:, :-1] / self.samples).numpy()

@@ -9,9 +9,9 @@ from torch.nn import functional as F
 
 from islands.arrays import Array, pad
 from islands.data.dataset import Dataset
+from islands.data.prefix import Prefix
 from islands.errors import DataError
 from islands.models.base import Predictor, Shape
-from islands.prefix import Prefix
 from islands.training import Batch
 
 MAX_SEGMENTS = 64  # read in one go, and forecast

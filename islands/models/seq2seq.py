@@ -10,11 +10,11 @@ from torch.nn import functional as F
 
 from islands.arrays import Array, pad
 from islands.data.dataset import Dataset
+from islands.data.prefix import NAMED, STEPS, Prefix, between_actions, on_grid, sequence_examples, whole_video
 from islands.losses import sinkhorn_divergence, uncertainty_loss
 from islands.models.base import Predictor, Sequences, Shape
-from islands.models.layers import Attention, Decoder, Encoder, Reader, until_end, with_end
-from islands.prefix import NAMED, STEPS, Prefix, between_actions, on_grid, sequence_examples, whole_video
-from islands.training import Batch, rate_for, tensors, train
+from islands.models.layers import Attention, Decoder, Encoder, InputEncoder, until_end, with_end
+from islands.training import Batch, lr_for, tensors, train
 
 TRAINED_STEPS = 24  # the loss covers this many future actions; decoding goes on beyond them
 
@@ -38,7 +38,7 @@ def trimmed(batch: Batch) -> tuple[Tensor, Tensor]:
 def budget(examples: int, width: int, effort: float) -> dict[str, Any]:
     """Updates and batch size grow with the data, and the learning rate falls with the width."""
     updates = effort * max(5.5 * examples**0.5, 450)
-    return {"updates": updates, "size": 32 if examples < 5_000 else 64, "rate": rate_for(width)}
+    return {"updates": updates, "size": 32 if examples < 5_000 else 64, "rate": lr_for(width)}
 
 
 class Seq2Seq(Predictor):
@@ -66,9 +66,9 @@ class Seq2Seq(Predictor):
         super().__init__(shape)
         self.past, self.future, self.likelihood, self.transport = past, future, likelihood, transport
         self.context, self.ahead = (NAMED, NAMED + 1) if classify else (context, ahead)
-        self.steps = NAMED if classify else 1 if ahead == 1 else shape.patience
+        self.steps = NAMED if classify else 1 if ahead == 1 else shape.max_decode_steps
         self.annotate = whole_video if classify else between_actions
-        self.reader, self.width = Reader(shape), width or shape.hidden(paper=512)
+        self.reader, self.width = InputEncoder(shape), width or shape.hidden(paper=512)
         width = self.width
         self.mean = torch.nn.Linear(self.reader.width, width) if encoder == "mean" else None
         self.encoder = None if self.mean else Encoder(self.reader.width, width)

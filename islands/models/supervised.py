@@ -7,10 +7,10 @@ from torch import Tensor
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
+from islands.data.prefix import PROBES, Prefix, at_random_cuts
 from islands.losses import cross_entropy
 from islands.models.base import interpolate
 from islands.models.weak import MIDDLES, PSEUDO_STATES, ThreeDecoders
-from islands.prefix import PROBES, Prefix, at_random_cuts
 from islands.training import Batch, draw_seed, train
 
 

@@ -9,10 +9,10 @@ from torch.nn import functional as F
 
 from islands.arrays import Array, pad
 from islands.data.dataset import Dataset
+from islands.data.prefix import Prefix, at_random_cuts, on_grid
 from islands.losses import coarse_loss, cross_entropy
-from islands.models.base import Predictor, Shape, paint, progress
-from islands.models.layers import Reader
-from islands.prefix import Prefix, at_random_cuts, on_grid
+from islands.models.base import Predictor, Shape, progress, segments_to_frames
+from islands.models.layers import InputEncoder
 from islands.training import Batch, draw_seed, train
 
 SPANNING = (4, 7, 10)  # snippets over the whole past
@@ -49,7 +49,7 @@ class TemporalAggregates(Predictor):
 
     def __init__(self, shape: Shape, width: int = 32) -> None:
         super().__init__(shape)
-        self.reader, hidden = Reader(shape), 3 * width
+        self.reader, hidden = InputEncoder(shape), 3 * width
         self.into = nn.Linear(self.reader.width, width)
         self.spanning = nn.ModuleList(NonLocal(width) for _ in SPANNING)
         self.recent = nn.ModuleList(NonLocal(width) for _ in SPANNING)
@@ -116,4 +116,4 @@ class TemporalAggregates(Predictor):
             ends.append(ends[-1] + ((median + 0.5) / BINS) ** 2)
             output, memory = self.lstm(torch.cat([embedded + self.bin_in(median), past], -1)[:, None], memory)
             state = output[:, 0]
-        return paint(torch.stack(actions, 1), torch.stack(ends[1:], 1), shares).numpy()
+        return segments_to_frames(torch.stack(actions, 1), torch.stack(ends[1:], 1), shares).numpy()

@@ -10,9 +10,9 @@ from torch import Tensor
 
 from islands.arrays import Array, Runs, pad
 from islands.data.dataset import Dataset
+from islands.data.prefix import Prefix
 from islands.models.base import Predictor, Sequences, Shape
 from islands.models.baselines import certain, mean_lengths, played_out
-from islands.prefix import Prefix
 
 START = -1
 
@@ -24,7 +24,7 @@ class Random(Predictor):
 
     def predict_sequences(self, prefixes: Sequence[Prefix]) -> Sequences:
         rng, classes = np.random.default_rng([int(p.frames) for p in prefixes]), self.shape.classes
-        lengths = rng.geometric(1 / (classes + 1), len(prefixes)).clip(max=self.shape.patience)
+        lengths = rng.geometric(1 / (classes + 1), len(prefixes)).clip(max=self.shape.max_decode_steps)
         scores = [rng.random((steps, classes)) for steps in lengths]
         first, total = np.stack([s[0] for s in scores]), np.stack([s.sum(0) for s in scores])
         return Sequences([s.argmax(1) for s in scores], first, total)
@@ -73,7 +73,7 @@ class Trigram(Predictor):
         @cache
         def follow(a: int, b: int) -> tuple[Array, Array, Array]:
             steps: list[Array] = []
-            while not steps or (len(steps) < self.shape.patience and after(a, b).argmax() != end):
+            while not steps or (len(steps) < self.shape.max_decode_steps and after(a, b).argmax() != end):
                 steps.append(after(a, b)[:end] / after(a, b)[:end].sum())
                 a, b = b, int(steps[-1].argmax())
             return np.argmax(steps, 1), steps[0], np.sum(steps, 0)

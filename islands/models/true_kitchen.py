@@ -6,8 +6,8 @@ import numpy as np
 
 from islands.arrays import Array
 from islands.data.kitchen import true_future
+from islands.data.prefix import Prefix
 from islands.models.base import Predictor
-from islands.prefix import Prefix
 
 
 class TrueKitchen(Predictor):

@@ -9,12 +9,12 @@ from torch.nn import functional as F
 
 from islands.arrays import Array, pad
 from islands.data.dataset import Annotation, Dataset
+from islands.data.prefix import Prefix, observe, on_grid, weak_annotations
 from islands.errors import DataError, unknown
 from islands.losses import uncertainty_loss
 from islands.models.base import Predictor, Shape, interpolate
-from islands.models.layers import Attention, Decoder, Encoder, Reader, everything, until_end, with_end
-from islands.prefix import Prefix, observe, on_grid, weak_annotations
-from islands.training import Batch, rate_for, tensors, train
+from islands.models.layers import Attention, Decoder, Encoder, InputEncoder, everything, until_end, with_end
+from islands.training import Batch, lr_for, tensors, train
 
 PSEUDO_STATES = 32  # equal steps of the rest of the video
 MIDDLES = (torch.arange(PSEUDO_STATES) + 0.5) / PSEUDO_STATES
@@ -31,8 +31,8 @@ class ThreeDecoders(Predictor):
     def __init__(self, shape: Shape, width: int | None = None, bidirectional: bool = True, gamma: float = 2) -> None:
         super().__init__(shape)
         width = width or shape.hidden(paper=shape.dims)
-        self.gamma, self.rate = gamma, rate_for(width)
-        self.reader = Reader(shape)
+        self.gamma, self.rate = gamma, lr_for(width)
+        self.reader = InputEncoder(shape)
         self.encoder = Encoder(self.reader.width, width, bidirectional)
         self.observed_decoder = Decoder(shape.classes, width, Attention(width))
         self.pseudo_decoder = nn.GRU(2, width, batch_first=True)

@@ -17,7 +17,7 @@ from islands.errors import DataError, unknown
 from islands.plots.style import GREY, ink_on, palette, styled
 
 if TYPE_CHECKING:
-    from islands.forecast import Forecast
+    from islands.api.forecast import Forecast
 
 WIDTH = 9.5  # inches
 SEA = np.array([0.93, 0.96, 0.98])

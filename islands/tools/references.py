@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from islands.files import NOTEBOOKS
-from islands.lab import read_results
-from islands.report import REFERENCES, key_numbers
-from islands.reproduce import execute
+from islands.reproduce.lab import read_results
+from islands.reproduce.notebooks import execute
+from islands.reproduce.report import REFERENCES, key_numbers
 
 SEEDS = (0, 1, 2)
 

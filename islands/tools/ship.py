@@ -1,8 +1,8 @@
 """Rebuild the models that ship with the package, from the benchmarks in the data folder."""
 
 import islands
+from islands.api.storage import SHIPPED
 from islands.data.download import SOURCES
-from islands.storage import SHIPPED
 
 
 def main() -> None:

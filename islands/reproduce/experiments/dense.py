@@ -8,19 +8,19 @@ import pandas as pd
 
 from islands.data.dataset import Dataset
 from islands.data.lea import SENSORS
-from islands.dense_scores import cell_name, cell_scores
-from islands.lab import Lab, Run
+from islands.evaluation.dense_scores import cell_name, cell_scores
+from islands.evaluation.jobs import Job
+from islands.evaluation.protocol import TrainingPriors, balanced, predict_dataset
 from islands.models.base import Predictor
-from islands.models.recipe import Recipe
-from islands.protocol import Habits, balanced, try_out
-from islands.runs.jobs import Job
+from islands.models.spec import ModelSpec
+from islands.reproduce.lab import Lab, Measurement
 
 AT_FORECAST_TIME = ("alignment", "share", "plan")  # settings that do not change the training, so rows can share one
 
 
-def training(lab: Lab, model: Recipe, train: Dataset, input: str, seed: int | None = None, effort: float = 1) -> Job:
+def training(lab: Lab, model: ModelSpec, train: Dataset, input: str, seed: int | None = None, effort: float = 1) -> Job:
     later = {name: value for name, value in model.settings.items() if name in AT_FORECAST_TIME}
-    shared = Recipe(model.kind, {k: v for k, v in model.settings.items() if k not in later}, model.members)
+    shared = ModelSpec(model.kind, {k: v for k, v in model.settings.items() if k not in later}, model.members)
     job = lab.training(shared, train, input, seed, effort)
     return Job(adjusted, job, later) if later else job
 
@@ -31,17 +31,17 @@ def adjusted(predictor: Predictor, settings: dict[str, Any]) -> Predictor:
     return predictor
 
 
-def measure(predictor: Predictor, habits: Habits, test: Dataset, input: str, with_length: bool) -> pd.DataFrame:
+def measure(predictor: Predictor, priors: TrainingPriors, test: Dataset, input: str, with_length: bool) -> pd.DataFrame:
     """Both metrics under both rules, in each cell and as the mean of the eight."""
-    trial = try_out(predictor, test, input, guess=None if with_length else habits)
+    predictions = predict_dataset(predictor, test, input, guess=None if with_length else priors)
     # Without the length, the balanced rule does not know the window either, and takes the whole video's shares.
     rules = {
         "likeliest": lambda p, a, b: p.argmax(-1),
-        "balanced": lambda p, a, b: balanced(p, habits.shares(a, a + b) if with_length else habits.shares(0, 1)),
+        "balanced": lambda p, a, b: balanced(p, priors.shares(a, a + b) if with_length else priors.shares(0, 1)),
     }
     rows = [
         (rule, cell_name(a, b), metric, draws)
-        for a, b, by_rule in cell_scores(trial, *rules.values())
+        for a, b, by_rule in cell_scores(predictions, *rules.values())
         for rule, scores in zip(rules, by_rule, strict=True)
         for metric, draws in scores.items()
     ]
@@ -52,8 +52,8 @@ def measure(predictor: Predictor, habits: Habits, test: Dataset, input: str, wit
     return pd.DataFrame(rows + means, columns=["rule", "cell", "metric", "draws"])
 
 
-def habits_of(train: Dataset) -> Habits:
-    return Habits.of(train)
+def priors_of(train: Dataset) -> TrainingPriors:
+    return TrainingPriors.of(train)
 
 
 def inputs(data: Dataset, wanted: Sequence[str] | None = None) -> list[str]:
@@ -67,23 +67,23 @@ def inputs(data: Dataset, wanted: Sequence[str] | None = None) -> list[str]:
 def runs(
     lab: Lab,
     data: Dataset,
-    models: Mapping[str, Recipe],
+    models: Mapping[str, ModelSpec],
     only: Sequence[str] | None = None,
     seeds: int = 1,
     validation: int = 0,
     effort: float = 1,
     with_length: bool = True,
-) -> Iterator[Run]:
+) -> Iterator[Measurement]:
     for input in inputs(data, only):
         for name, model in models.items():
             for number, (train, test) in enumerate(lab.folds(data, validation)):
                 for seed in lab.seeds(seeds):
                     trained = training(lab, model, train, input, seed, effort)
-                    job = Job(measure, trained, Job(habits_of, train), test, input, with_length)
-                    yield Run(job, test, {"method": name, "input": input, "fold": number, "seed": seed})
+                    job = Job(measure, trained, Job(priors_of, train), test, input, with_length)
+                    yield Measurement(job, test, {"method": name, "input": input, "fold": number, "seed": seed})
 
 
-def compare(lab: Lab, data: Dataset, models: Mapping[str, Recipe], **options: Any) -> pd.DataFrame:
+def compare(lab: Lab, data: Dataset, models: Mapping[str, ModelSpec], **options: Any) -> pd.DataFrame:
     """Train and score each model on each fold and input. `options` are those of `runs`."""
     return lab.collect(runs(lab, data, models, **options))
 

@@ -6,38 +6,38 @@ import numpy as np
 import pandas as pd
 
 from islands.arrays import Array
-from islands.bootstrap import Resampler
-from islands.calibration import by_confidence, calls, held_out
 from islands.data.dataset import Dataset
-from islands.experiments.dense import inputs
-from islands.lab import Lab, Run
+from islands.evaluation.bootstrap import Resampler
+from islands.evaluation.calibration import by_confidence, calls, held_out
+from islands.evaluation.jobs import Job
+from islands.evaluation.protocol import RESOLUTION, Predictions, predict_dataset
 from islands.metrics import brier, calibration_error, floored, negative_log_likelihood, tempered
 from islands.models.base import Predictor
-from islands.models.recipe import Committee, Recipe
-from islands.protocol import RESOLUTION, Trial, try_out
-from islands.runs.jobs import Job
+from islands.models.spec import Ensemble, ModelSpec
+from islands.reproduce.experiments.dense import inputs
+from islands.reproduce.lab import Lab, Measurement
 
 BINS = 15
 TEMPERATURES = np.geomspace(0.1, 10, 41)
 
 
-def unseen_people(committee: Committee, train: Dataset, input: str, sampling: bool = False) -> Trial:
-    """The committee's forecasts for the training people, each by the member that has not seen them."""
-    for module in committee.modules():
+def unseen_people(ensemble: Ensemble, train: Dataset, input: str, sampling: bool = False) -> Predictions:
+    """The ensemble's forecasts for the training people, each by the member that has not seen them."""
+    for module in ensemble.modules():
         if sampling and hasattr(module, "sampling"):
             module.sampling = True  # type: ignore[assignment]
-    return held_out(committee, train, input)
+    return held_out(ensemble, train, input)
 
 
-def held_out_job(lab: Lab, model: Recipe, train: Dataset, input: str) -> Job:
-    """A single model gets a committee of its kind. Test-time dropout can use the ensemble's."""
+def held_out_job(lab: Lab, model: ModelSpec, train: Dataset, input: str) -> Job:
+    """A single model gets a ensemble of its kind. Test-time dropout can use the ensemble's."""
     settings = dict(model.settings)
     sampling = settings.pop("sampling", False)
-    return Job(unseen_people, lab.training(Recipe(model.kind, settings, 3), train, input), train, input, sampling)
+    return Job(unseen_people, lab.training(ModelSpec(model.kind, settings, 3), train, input), train, input, sampling)
 
 
-def best_temperature(trial: Trial) -> float:
-    probabilities, counts = floored(trial.probabilities), trial.counts()
+def best_temperature(predictions: Predictions) -> float:
+    probabilities, counts = floored(predictions.probabilities), predictions.counts()
     return float(min(TEMPERATURES, key=lambda t: negative_log_likelihood(tempered(probabilities, t), counts).sum()))
 
 
@@ -48,9 +48,9 @@ def position_error(probabilities: Array, counts: Array, draw: Resampler) -> Arra
     return draw.sum(np.square(probabilities - usual).mean((1, 2))) / draw.sum(np.ones(len(counts)))
 
 
-def measure(predictor: Predictor, unseen: Trial | None, test: Dataset, input: str) -> pd.DataFrame:
-    trial = try_out(predictor, test, input, [0.2])
-    p, counts, draw = trial.probabilities, trial.counts(), Resampler(trial.people)
+def measure(predictor: Predictor, unseen: Predictions | None, test: Dataset, input: str) -> pd.DataFrame:
+    predictions = predict_dataset(predictor, test, input, [0.2])
+    p, counts, draw = predictions.probabilities, predictions.counts(), Resampler(predictions.people)
     frames, rows = counts.sum(-1), []
     total = draw.sum(frames.sum(1))
     scaled = {"temperature": tempered(floored(p), best_temperature(unseen))} if unseen else {}
@@ -76,10 +76,10 @@ def measure(predictor: Predictor, unseen: Trial | None, test: Dataset, input: st
     return pd.DataFrame(rows, columns=["scaling", "metric", "at", "draws"])
 
 
-def compare(lab: Lab, data: Dataset, models: Mapping[str, Recipe], scale: bool = True) -> pd.DataFrame:
+def compare(lab: Lab, data: Dataset, models: Mapping[str, ModelSpec], scale: bool = True) -> pd.DataFrame:
     """With `scale`, also after a temperature that is fitted on held-out training people."""
     return lab.collect(
-        Run(
+        Measurement(
             Job(
                 measure,
                 lab.training(model, train, input),

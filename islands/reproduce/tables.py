@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from islands.dense_scores import CELLS, cell_name
+from islands.evaluation.dense_scores import CELLS, cell_name
+from islands.evaluation.results import pick, pivot_results
 from islands.files import PACKAGE
-from islands.results import pick, spread_out
 
 INTERVAL = "{value:.1f} ({low:.1f}–{high:.1f})"
 ROWS = ["dataset", "input", "method"]
@@ -35,12 +35,12 @@ def moc_table(
     )
     quoted = pick(quoted[wanted], dataset=list(ours["dataset"].unique()))
     quoted = quoted.assign(method=quoted["method"] + " (quoted)")
-    table = spread_out(
+    table = pivot_results(
         pick(pd.concat([pick(ours, metric="MoC"), quoted]).assign(minus=""), cell=[*cells, "mean"]), ROWS, "cell"
     )
     means = pick(ours, cell="mean")
-    table["95% interval"] = spread_out(means, ROWS, "metric", "{low:.1f}–{high:.1f}")["MoC"]
-    table["frame accuracy"] = spread_out(means, ROWS, "metric")["frame accuracy"]
+    table["95% interval"] = pivot_results(means, ROWS, "metric", "{low:.1f}–{high:.1f}")["MoC"]
+    table["frame accuracy"] = pivot_results(means, ROWS, "metric")["frame accuracy"]
     return grouped(table.fillna(""))
 
 
@@ -55,17 +55,17 @@ def both_rules(results: pd.DataFrame) -> pd.DataFrame:
     """Eight-cell means: MoC and frame accuracy under each rule."""
     means = pick(results, cell="mean")
     named = means.assign(column=means["rule"] + ": " + means["metric"])
-    table = spread_out(named, ROWS, "column")
+    table = pivot_results(named, ROWS, "column")
     table.update(
-        spread_out(pick(named, metric="MoC"), ROWS, "column", "{value:.1f} ±{seed_sd:.1f} ({low:.1f}–{high:.1f})")
+        pivot_results(pick(named, metric="MoC"), ROWS, "column", "{value:.1f} ±{seed_sd:.1f} ({low:.1f}–{high:.1f})")
     )
     return grouped(table)
 
 
 def beside_published(table: str, results: pd.DataFrame, metrics: Sequence[str], digits: int = 1) -> pd.DataFrame:
     """Each of our metrics, with its interval, next to the one printed in the paper's table of that number."""
-    quoted = pick(pd.read_csv(PACKAGE / "published_tables.csv", dtype=str), table=table)
-    ours = spread_out(pick(results, metric=list(metrics)), ROWS, "metric", INTERVAL.replace(".1f", f".{digits}f"))
+    quoted = pick(pd.read_csv(PACKAGE / "reproduce" / "published_tables.csv", dtype=str), table=table)
+    ours = pivot_results(pick(results, metric=list(metrics)), ROWS, "metric", INTERVAL.replace(".1f", f".{digits}f"))
     printed: Mapping[tuple[str, str, str], str] = quoted.set_index(["dataset", "method", "metric"])["value"].to_dict()
     columns = {}
     for metric in metrics:

@@ -18,8 +18,8 @@ import torch
 from tqdm import tqdm
 
 from islands.data.dataset import Dataset
+from islands.evaluation.fingerprint import fingerprint
 from islands.files import atomically
-from islands.runs.fingerprint import fingerprint
 
 SECONDS = struct.Struct("<d")  # a cache entry is a SHA-256, the seconds that the job took, and its pickled result
 

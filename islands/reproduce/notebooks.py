@@ -17,11 +17,11 @@ import papermill
 from filelock import FileLock, Timeout
 
 from islands.data.folder import BENCHMARKS, check_complete, find_datasets
-from islands.edition import write_edition
 from islands.errors import DataError
+from islands.evaluation.results import VALUES
 from islands.files import COMMITTED, atomically, workplace
-from islands.lab import Lab, read_results
-from islands.results import VALUES
+from islands.reproduce.edition import write_edition
+from islands.reproduce.lab import Lab, read_results
 
 MIN_PEOPLE = 3  # in a training fold: one for each member of an ensemble to hold out
 

@@ -4,6 +4,7 @@ import inspect
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -12,13 +13,13 @@ import pandas as pd
 from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
 
+from islands.data.exports import write_csv, write_latex
 from islands.data.folder import BENCHMARKS
-from islands.exports import write_csv, write_latex
-from islands.files import PACKAGE, atomically
-from islands.lab import Lab, read_results, stored
+from islands.files import atomically
 from islands.plots.style import STYLE, mark_simulated
+from islands.reproduce.lab import Lab, read_results, stored
 
-REFERENCES = PACKAGE / "references.csv"
+REFERENCES = Path(__file__).with_name("references.csv")
 # A saved table's row names; the other columns hold its numbers.
 NAMES = {
     "dataset",

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from islands.lab import stored
-from islands.results import pick
+from islands.evaluation.results import pick
+from islands.reproduce.lab import stored
 
 NEEDS_FEATURES = "needs the original features"
 BLEU, ITEM, NEXT = ({"metric": metric} for metric in ("BLEU-1", "item accuracy", "next accuracy"))

@@ -11,24 +11,23 @@ import numpy as np
 import pandas as pd
 import torch
 
+from islands.api.forecast import Forecast
 from islands.arrays import Array, Runs
-from islands.calibration import LEVELS, MEASURES, PRECISIONS, calibrate, situation
 from islands.data.dataset import BACKGROUND, Dataset
-from islands.data.load import positive
+from islands.data.prefix import INPUTS, Prefix, pool
 from islands.data.text import composed
-from islands.errors import MAX_CELLS, MAX_FRAMES, DataError, unknown, within
-from islands.forecast import Forecast
+from islands.errors import MAX_CELLS, MAX_FRAMES, DataError, positive, unknown, within
+from islands.evaluation.calibration import LEVELS, MEASURES, PRECISIONS, calibrate, situation
+from islands.evaluation.protocol import MAX_HORIZON, RESOLUTION, TrainingPriors, on_steps, rescaled, step_edges
 from islands.models.base import Predictor
-from islands.models.catalogue import recipe
-from islands.models.recipe import Committee, Recipe, trained
-from islands.prefix import INPUTS, Prefix, pool
-from islands.protocol import REACH, RESOLUTION, Habits, on_steps, rescaled, step_edges
+from islands.models.catalogue import model_spec
+from islands.models.spec import Ensemble, ModelSpec, trained
 from islands.training import seeded
 
 MAX_STEPS = 1000  # of a forecast's grid
 
 
-def is_dense(made_from: Recipe) -> bool:
+def is_dense(made_from: ModelSpec) -> bool:
     return made_from.kind.predict is not Predictor.predict
 
 
@@ -43,13 +42,13 @@ def whole(value: Any, name: str) -> int:
 @dataclass(eq=False, repr=False)
 class Model:
     name: str
-    recipe: Recipe
+    recipe: ModelSpec
     predictor: Predictor
     classes: tuple[str, ...]
     hierarchy: dict[str, str]
     fps: float | None
     input: str
-    habits: Habits
+    priors: TrainingPriors
     thresholds: dict[str, Array] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)  # saved with the model: its data, licence and so on
 
@@ -123,8 +122,8 @@ class Model:
         within(horizon * len(self.classes), MAX_CELLS, "horizon × classes")
         seen = self._prefix(observed, input)
         if length is None:
-            prefix = self.habits.without_length(rescaled(seen, rate))
-            step, reach = prefix.length / rate / (2 * RESOLUTION), REACH * self.habits.lengths[-1] / rate
+            prefix = self.priors.without_length(rescaled(seen, rate))
+            step, reach = prefix.length / rate / (2 * RESOLUTION), MAX_HORIZON * self.priors.lengths[-1] / rate
         else:
             length = whole(length, "length")
             if seen.frames + horizon > length:
@@ -132,7 +131,7 @@ class Model:
             prefix, step, reach = (
                 rescaled(seen._replace(length=length), rate),
                 length / RESOLUTION,
-                REACH * length,
+                MAX_HORIZON * length,
             )
         step = max(step, horizon / MAX_STEPS)
         edges = step_edges(step, horizon, max(round(horizon / step + 0.499 - 0.5 / step), 1))
@@ -146,7 +145,7 @@ class Model:
             hierarchy=self.hierarchy,
             input=input,
             observed=Runs(np.array([-1]), np.array([seen.frames])) if input == "features" else seen.runs,
-            shares=self.habits.shares(prefix.frames / prefix.length, (prefix.frames + horizon * rate) / prefix.length),
+            shares=self.priors.shares(prefix.frames / prefix.length, (prefix.frames + horizon * rate) / prefix.length),
             thresholds=self.thresholds.get(situation(input, prefix)),
             reach=reach,
             fps=fps or self.fps,
@@ -176,7 +175,7 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         """One safetensors file, which `islands.load_model` opens."""
-        from islands.storage import save_model
+        from islands.api.storage import save_model
 
         save_model(self, Path(path))
 
@@ -216,7 +215,7 @@ def fit(
         other model must be trained three more times for it.
     settings: the model's own, like `width=128`.
     """
-    chosen, device = recipe(model, **settings), pick_device(device)
+    chosen, device = model_spec(model, **settings), pick_device(device)
     positive(effort, "effort")
     check_input(data, "recognised" if settings.get("cross_fit") else "true" if input == "recognised" else input)
     weakly = any(video.weak for video in data)
@@ -229,9 +228,9 @@ def fit(
     ):
         raise DataError(f"{data.name} has frames without a label; only sequence models can be fitted to it")
     learns_from = "features" if input == "features" else "true"
-    predictor, habits, thresholds = (
+    predictor, priors, thresholds = (
         trained(chosen, data, learns_from, seed, effort, device),
-        Habits.of(data),
+        TrainingPriors.of(data),
         {},
     )
     if calibrated is None:
@@ -240,6 +239,6 @@ def fit(
         jury = (
             predictor if chosen.members > 1 else trained(chosen.but(members=3), data, learns_from, seed, effort, device)
         )
-        assert isinstance(jury, Committee)
-        thresholds = calibrate(jury, data, habits)
-    return Model(model, chosen, predictor, data.classes, data.hierarchy, data.fps, input, habits, thresholds)
+        assert isinstance(jury, Ensemble)
+        thresholds = calibrate(jury, data, priors)
+    return Model(model, chosen, predictor, data.classes, data.hierarchy, data.fps, input, priors, thresholds)

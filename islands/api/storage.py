@@ -11,13 +11,13 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from islands.api.model import Model
 from islands.arrays import Array
 from islands.errors import DataError
+from islands.evaluation.protocol import TrainingPriors
 from islands.files import PACKAGE, atomically
-from islands.model import Model
 from islands.models.base import Shape
-from islands.models.catalogue import recipe
-from islands.protocol import Habits
+from islands.models.catalogue import model_spec
 from islands.training import seeded
 
 FORMAT = 1
@@ -34,7 +34,7 @@ def checksum(description: str, arrays: dict[str, Array]) -> str:
 def save_model(model: Model, path: Path) -> None:
     parts = {
         "weights": {name: tensor.numpy() for name, tensor in model.predictor.state_dict().items()},
-        "habits": asdict(model.habits),
+        "habits": asdict(model.priors),
         "thresholds": model.thresholds,
     }
     arrays = {f"{part}/{name}": np.ascontiguousarray(a) for part, named in parts.items() for name, a in named.items()}
@@ -83,7 +83,7 @@ def load_model(source: str | Path) -> Model:
         return {key.split("/", 1)[1]: array for key, array in arrays.items() if key.startswith(f"{name}/")}
 
     saved = json.loads(description)
-    made_from = recipe(saved["model"], **saved["settings"])
+    made_from = model_spec(saved["model"], **saved["settings"])
     with seeded(0):
         predictor = made_from.build(Shape(**saved["shape"] | {"groups": tuple(saved["shape"]["groups"])}))
     weights = {name: torch.tensor(array) for name, array in part("weights").items()}
@@ -99,7 +99,7 @@ def load_model(source: str | Path) -> Model:
         saved["hierarchy"],
         saved["fps"],
         saved["input"],
-        Habits(**part("habits")),
+        TrainingPriors(**part("habits")),
         part("thresholds"),
         saved["notes"],
     )

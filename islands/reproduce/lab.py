@@ -14,21 +14,21 @@ from typing import Any, NamedTuple
 import pandas as pd
 import torch
 
-from islands.bootstrap import person_weights
+from islands.api.model import pick_device
 from islands.data.dataset import Dataset, Fold
 from islands.data.folder import BENCHMARKS, find_datasets
 from islands.data.load import load_dataset
+from islands.evaluation.bootstrap import person_weights
+from islands.evaluation.fingerprint import package_hash
+from islands.evaluation.jobs import Job, Runner
+from islands.evaluation.results import VALUES
 from islands.files import COMMITTED, atomically, workplace
-from islands.model import pick_device
-from islands.models.recipe import Recipe, trained
-from islands.results import VALUES
-from islands.runs.fingerprint import package_hash
-from islands.runs.jobs import Job, Runner
+from islands.models.spec import ModelSpec, trained
 
 SIMULATED_EFFORT, QUICK_EFFORT = 0.25, 0.1
 
 
-class Run(NamedTuple):
+class Measurement(NamedTuple):
     """A job that returns a draws table, the people it is scored on, and the names that its rows get."""
 
     job: Job
@@ -117,17 +117,17 @@ class Lab:
         return range(self.first_seed, self.first_seed + (count if self.full else 1))
 
     def training(
-        self, recipe: Recipe, train: Dataset, input: str = "true", seed: int | None = None, effort: float = 1
+        self, recipe: ModelSpec, train: Dataset, input: str = "true", seed: int | None = None, effort: float = 1
     ) -> Job:
         """The job that trains a model. One for recognised input is trained on true labels."""
         learns_from, seed = "features" if input == "features" else "true", self.first_seed if seed is None else seed
         return Job(trained, recipe, train, learns_from, seed, effort * (self.effort or 1), self.device)
 
-    def model(self, recipe: Recipe, train: Dataset, input: str = "true") -> Any:
+    def model(self, recipe: ModelSpec, train: Dataset, input: str = "true") -> Any:
         """One trained predictor, from the cache if it is there."""
         return self.runner.run([self.training(recipe, train, input)])[0]
 
-    def collect(self, runs: Iterable[Run]) -> pd.DataFrame:
+    def collect(self, runs: Iterable[Measurement]) -> pd.DataFrame:
         """Run the jobs, and join their draws tables."""
         runs = list(runs)
         weight = cache(lambda test: person_weights(test.people).mean(1))

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import pandas as pd
 
 from islands.data.dataset import Dataset
-from islands.lab import Lab, Run
+from islands.evaluation.jobs import Job
+from islands.evaluation.sequence_scores import sequence_scores
 from islands.models.base import Predictor
-from islands.models.recipe import Recipe
-from islands.runs.jobs import Job
-from islands.sequence_scores import sequence_scores
+from islands.models.spec import ModelSpec
+from islands.reproduce.lab import Lab, Measurement
 
 
 def measure(predictor: Predictor | None, test: Dataset, input: str) -> pd.DataFrame:
@@ -24,11 +24,16 @@ def inputs(data: Dataset) -> list[str]:
 
 
 def compare(
-    lab: Lab, data: Dataset, models: Mapping[str, Recipe | None], seeds: int = 1, validation: int = 0, effort: float = 1
+    lab: Lab,
+    data: Dataset,
+    models: Mapping[str, ModelSpec | None],
+    seeds: int = 1,
+    validation: int = 0,
+    effort: float = 1,
 ) -> pd.DataFrame:
     """Train and score each model on each fold. None stands for perfect forecasts."""
     return lab.collect(
-        Run(
+        Measurement(
             Job(measure, model and lab.training(model, train, input, seed, effort), test, input),
             test,
             {"method": name, "input": input, "fold": number, "seed": seed},

@@ -9,14 +9,14 @@ import numpy as np
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset, Video
+from islands.data.prefix import OBSERVED, Prefix, observe
 from islands.errors import DataError
 from islands.models.base import Predictor
-from islands.prefix import OBSERVED, Prefix, observe
 from islands.training import seeded
 
 PREDICTED = (0.1, 0.2, 0.3, 0.5)
 RESOLUTION = 100  # grid steps in a video
-REACH = max(PREDICTED)
+MAX_HORIZON = max(PREDICTED)
 CHUNK = 64
 
 
@@ -44,14 +44,14 @@ def on_steps(predictor: Predictor, prefixes: Sequence[Prefix], sizes: Array, ste
 
 
 @dataclass(frozen=True)
-class Habits:
+class TrainingPriors:
     """What the training videos are like, for the balanced rule and for guessing a length."""
 
     profile: Array  # (RESOLUTION, C) frames of each class at each place in a video
     lengths: Array  # percentiles
 
     @classmethod
-    def of(cls, data: Dataset) -> Habits:
+    def of(cls, data: Dataset) -> TrainingPriors:
         profile = np.full((RESOLUTION, len(data.classes)), 1e-9)
         for video in data:
             if not video.weak:
@@ -78,7 +78,7 @@ def balanced(probabilities: Array, shares: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Predictions:
     """Grid forecasts for N prefixes, with the videos that they are scored against."""
 
     videos: list[Video]
@@ -90,11 +90,11 @@ class Trial:
     def people(self) -> list[str]:
         return [video.person for video in self.videos]
 
-    def where(self, chosen: Array) -> Trial:
+    def where(self, chosen: Array) -> Predictions:
         videos = [video for video, keep in zip(self.videos, chosen, strict=True) if keep]
-        return Trial(videos, self.observed[chosen], self.sizes[chosen], self.probabilities[chosen])
+        return Predictions(videos, self.observed[chosen], self.sizes[chosen], self.probabilities[chosen])
 
-    def counts(self, predicted: float = REACH) -> Array:
+    def counts(self, predicted: float = MAX_HORIZON) -> Array:
         """(N, G, C) true frames of each class in each step, inside the scored window."""
         _, steps, classes = self.probabilities.shape
         counts = np.empty(self.probabilities.shape, dtype=np.float32)
@@ -103,23 +103,25 @@ class Trial:
             counts[i] = video.runs.counts(start + step_edges(size, min(end, video.length) - start, steps), classes)
         return counts
 
-    def using(self, probabilities: Array) -> Trial:
+    def using(self, probabilities: Array) -> Predictions:
         return replace(self, probabilities=probabilities)
 
     @classmethod
-    def joined(cls, trials: Sequence[Trial]) -> Trial:
-        arrays = ([getattr(trial, name) for trial in trials] for name in ("observed", "sizes", "probabilities"))
-        return cls([video for trial in trials for video in trial.videos], *map(np.concatenate, arrays))
+    def joined(cls, parts: Sequence[Predictions]) -> Predictions:
+        arrays = (
+            [getattr(predictions, name) for predictions in parts] for name in ("observed", "sizes", "probabilities")
+        )
+        return cls([video for predictions in parts for video in predictions.videos], *map(np.concatenate, arrays))
 
 
-def try_out(
+def predict_dataset(
     predictor: Predictor,
     data: Dataset,
     input: str,
     observed: Sequence[float] = OBSERVED,
-    guess: Habits | None = None,
+    guess: TrainingPriors | None = None,
     rate: float = 1,
-) -> Trial:
+) -> Predictions:
     """Forecast half of each video after each cut. With `guess`, the model is not told the length."""
     prefixes, videos, shares = [], [], []
     for video in data:
@@ -133,11 +135,11 @@ def try_out(
         prefixes = [guess.without_length(prefix) for prefix in prefixes]
     # Here the grid follows the true length even if that is withheld. A model answers each time on its own.
     sizes = np.array([video.length / RESOLUTION for video in videos])
-    return Trial(
+    return Predictions(
         videos,
         np.array(shares),
         sizes,
-        on_steps(predictor, prefixes, sizes * rate, round(REACH * RESOLUTION)),
+        on_steps(predictor, prefixes, sizes * rate, round(MAX_HORIZON * RESOLUTION)),
     )
 
 

@@ -6,33 +6,33 @@ import numpy as np
 import pandas as pd
 
 from islands.arrays import Array
-from islands.bootstrap import Resampler, interval
-from islands.calibration import COARSE, EARLY, FINE, LEVELS, calls, held_out, levels, thresholds
 from islands.data.dataset import Dataset
-from islands.experiments.dense import inputs
-from islands.experiments.granularity import memberships
-from islands.lab import Lab
+from islands.data.prefix import OBSERVED
+from islands.evaluation.bootstrap import Resampler, interval
+from islands.evaluation.calibration import COARSE, EARLY, FINE, LEVELS, calls, held_out, levels, thresholds
+from islands.evaluation.jobs import Job
+from islands.evaluation.protocol import predict_dataset
 from islands.models.base import Predictor
-from islands.models.recipe import Committee, Recipe
-from islands.prefix import OBSERVED
-from islands.protocol import try_out
-from islands.runs.jobs import Job
+from islands.models.spec import Ensemble, ModelSpec
+from islands.reproduce.experiments.dense import inputs
+from islands.reproduce.experiments.granularity import memberships
+from islands.reproduce.lab import Lab
 
 REQUESTS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
 def measure(
     predictor: Predictor,
-    committee: Committee,
+    ensemble: Ensemble,
     train: Dataset,
     test: Dataset,
     input: str,
     hierarchies: dict[str, dict[str, str]],
 ) -> dict[tuple[str, float, str], Array]:
     """By hierarchy, request and level: draws of the right frames, the called frames and all frames."""
-    unseen = held_out(committee, train, input, OBSERVED if input == "recognised" else EARLY)
-    trial = try_out(predictor, test, input)
-    p, counts, draw, sums = trial.probabilities, trial.counts(), Resampler(trial.people), {}
+    unseen = held_out(ensemble, train, input, OBSERVED if input == "recognised" else EARLY)
+    predictions = predict_dataset(predictor, test, input)
+    p, counts, draw, sums = predictions.probabilities, predictions.counts(), Resampler(predictions.people), {}
     frames = counts.sum(-1)
     for name, hierarchy in hierarchies.items():
         groups = memberships(test.classes, hierarchy) if hierarchy else None
@@ -50,7 +50,7 @@ def measure(
 def compare(
     lab: Lab,
     data: Dataset,
-    models: Mapping[str, Recipe],
+    models: Mapping[str, ModelSpec],
     hierarchies: dict[str, dict[str, str]],
     only: Sequence[str] | None = None,
 ) -> pd.DataFrame:

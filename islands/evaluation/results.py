@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from islands.bootstrap import interval
+from islands.evaluation.bootstrap import interval
 
 NOT_NAMES = ["fold", "seed", "draws", "weight"]
 VALUES = ["value", "low", "high", "seed_sd", "folds", "seeds"]
@@ -68,7 +68,7 @@ def pick(results: pd.DataFrame, **wanted: object) -> pd.DataFrame:
     return results[keep]
 
 
-def spread_out(results: pd.DataFrame, rows: list[str], columns: str, style: str = "{value:.1f}") -> pd.DataFrame:
+def pivot_results(results: pd.DataFrame, rows: list[str], columns: str, style: str = "{value:.1f}") -> pd.DataFrame:
     """A readable table, in the results' own order. `style` formats a cell from the row's numbers."""
     texts = (style.format(**row).replace(" ±nan", "") for row in results.to_dict("records"))
     cells = ["–" if text.startswith("nan") else text for text in texts]

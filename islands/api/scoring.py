@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from islands.api.forecast import decide
+from islands.api.model import Model, check_input, fit, is_dense
 from islands.arrays import Array, Runs
-from islands.bootstrap import interval
 from islands.data.dataset import BACKGROUND, Dataset, Video
+from islands.data.exports import read_result
 from islands.data.text import files_in
-from islands.dense_scores import CELLS, cell_scores, pooled
 from islands.errors import DataError, unknown
-from islands.exports import read_result
-from islands.forecast import decide
-from islands.model import Model, check_input, fit, is_dense
-from islands.protocol import try_out, window
-from islands.sequence_scores import sequence_scores
+from islands.evaluation.bootstrap import interval
+from islands.evaluation.dense_scores import CELLS, cell_scores, pooled
+from islands.evaluation.protocol import predict_dataset, window
+from islands.evaluation.sequence_scores import sequence_scores
 
 
 def in_classes_of(model: Model, data: Dataset) -> Dataset:
@@ -87,8 +87,8 @@ def score(
         return pd.DataFrame(rows, columns=["input", "metric", "value", "low", "high"])
     if not _has_frame_labels(test):
         raise DataError(f"{test.name}: MoC needs a label for every frame of the test videos")
-    trial = try_out(model.predictor, test, input, rate=model.rate(test.fps if model.fps else None))
-    cells = cell_scores(trial, lambda p, a, b: decide(p, rule, model.habits.shares(a, a + b)))
+    predictions = predict_dataset(model.predictor, test, input, rate=model.rate(test.fps if model.fps else None))
+    cells = cell_scores(predictions, lambda p, a, b: decide(p, rule, model.priors.shares(a, a + b)))
     return pd.DataFrame({"input": input, "rule": rule, **_row(a, b, scores)} for a, b, (scores,) in cells)
 
 

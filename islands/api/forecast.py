@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 from islands.arrays import Array, Runs
-from islands.calibration import COARSE, FINE, LEVELS, UNKNOWN, levels
-from islands.data.dataset import grouping
+from islands.data.exports import write_csv, write_result
+from islands.data.hierarchy import grouping
 from islands.errors import DataError
-from islands.exports import write_csv, write_result
-from islands.protocol import balanced
+from islands.evaluation.calibration import COARSE, FINE, LEVELS, UNKNOWN, levels
+from islands.evaluation.protocol import balanced
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

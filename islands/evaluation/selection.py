@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from islands.arrays import Array
+from islands.evaluation.protocol import Predictions, hits
 from islands.losses import granularity_loss
 from islands.metrics import moc
 from islands.models.layers import DilatedStack
-from islands.protocol import Trial, hits
 from islands.training import Batch, seeded, train
 
 
@@ -25,13 +25,13 @@ class Choices(NamedTuple):
     memberships: Array  # (C, coarse)
 
     @classmethod
-    def of(cls, trial: Trial, memberships: Array) -> "Choices":
-        fine, coarse = trial.probabilities, trial.probabilities @ memberships
+    def of(cls, predictions: Predictions, memberships: Array) -> "Choices":
+        fine, coarse = predictions.probabilities, predictions.probabilities @ memberships
         return cls(
             np.concatenate([fine, coarse], -1),
             fine.argmax(-1),
             coarse.argmax(-1),
-            trial.counts(),
+            predictions.counts(),
             memberships,
         )
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from islands.arrays import Array
-from islands.bootstrap import Resampler
+from islands.data.prefix import OBSERVED
 from islands.errors import DataError
+from islands.evaluation.bootstrap import Resampler
+from islands.evaluation.protocol import PREDICTED, Predictions, hits
 from islands.metrics import frame_accuracy, moc
-from islands.prefix import OBSERVED
-from islands.protocol import PREDICTED, Trial, hits
 
 CELLS = [(observed, predicted) for observed in OBSERVED for predicted in PREDICTED]
 
@@ -28,11 +28,11 @@ def pooled(right: Array, total: Array, people: list[str]) -> dict[str, Array]:
 
 
 def cell_scores(
-    trial: Trial, *rules: Callable[[Array, float, float], Array]
+    predictions: Predictions, *rules: Callable[[Array, float, float], Array]
 ) -> Iterator[tuple[float, float, list[dict[str, Array]]]]:
     """Each cell's scores under each rule, which turns probabilities and the cell into labels."""
     for observed, predicted in CELLS:
-        part = trial.where(np.isclose(trial.observed, observed))
+        part = predictions.where(np.isclose(predictions.observed, observed))
         counts = part.counts(predicted)
         labels = [rule(part.probabilities, observed, predicted) for rule in rules]
         yield observed, predicted, [pooled(hits(each, counts), counts.sum(1), part.people) for each in labels]

@@ -1,4 +1,4 @@
-"""From a model's class and settings to a trained model, alone or as a committee."""
+"""From a model's class and settings to a trained model, alone or as a ensemble."""
 
 from __future__ import annotations
 
@@ -12,35 +12,35 @@ from torch import nn
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
+from islands.data.prefix import Prefix
 from islands.models.base import Predictor, Shape
 from islands.models.recogniser import Recognising
-from islands.prefix import Prefix
 from islands.training import seeded
 
 WIDE = 512  # features from which on a model is worth all the cores
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ModelSpec:
     """A model's class and settings. With several `members`, each holds out its share of the people."""
 
     kind: type[Predictor]
     settings: dict[str, Any] = field(default_factory=dict)
     members: int = 1
 
-    def but(self, **settings: Any) -> Recipe:
+    def but(self, **settings: Any) -> ModelSpec:
         members = settings.pop("members", self.members)
         return replace(self, settings=self.settings | settings, members=members)
 
     def build(self, shape: Shape) -> Predictor:
         if self.members > 1:
-            return Committee(shape, [self.but(members=1).build(shape) for _ in range(self.members)])
+            return Ensemble(shape, [self.but(members=1).build(shape) for _ in range(self.members)])
         if shape.dims and not self.kind.reads_features:
             return Recognising(shape, self.kind(replace(shape, dims=0), **self.settings))
         return self.kind(shape, **self.settings)
 
 
-class Committee(Predictor):
+class Ensemble(Predictor):
     """The mean of several models. Member i has not seen the test side of `data.by_person(members)[i]`."""
 
     def __init__(self, shape: Shape, members: Sequence[Predictor]) -> None:
@@ -58,7 +58,7 @@ class Committee(Predictor):
 
 
 def trained(
-    recipe: Recipe, data: Dataset, input: str = "true", seed: int = 0, effort: float = 1, device: str = "cpu"
+    recipe: ModelSpec, data: Dataset, input: str = "true", seed: int = 0, effort: float = 1, device: str = "cpu"
 ) -> Predictor:
     """Train on `device`. The model comes back on the CPU, where forecasts are made."""
     shape = Shape.of(data, input)

@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 
 from islands.arrays import Array
-from islands.bootstrap import Resampler
 from islands.data.dataset import Dataset
+from islands.data.prefix import between_actions, sequence_examples
+from islands.evaluation.bootstrap import Resampler
 from islands.metrics import bleu, item_accuracy, mean_average_precision
 from islands.models.base import Predictor, Sequences
-from islands.prefix import between_actions, sequence_examples
 from islands.training import seeded
 
 CHUNK = 512

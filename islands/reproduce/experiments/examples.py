@@ -6,10 +6,10 @@ import numpy as np
 
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset, Video
+from islands.evaluation.protocol import MAX_HORIZON, Predictions, predict_dataset, step_edges, window
+from islands.evaluation.selection import Choices, Selector
 from islands.metrics import floored
 from islands.models.base import Predictor
-from islands.protocol import REACH, Trial, step_edges, try_out, window
-from islands.selection import Choices, Selector
 
 OBSERVED = 0.2
 
@@ -20,35 +20,35 @@ def spaced(test: Dataset, count: int) -> Dataset:
 
 
 def cut_of(video: Video) -> int:
-    return window(video.length, OBSERVED, REACH)[0]
+    return window(video.length, OBSERVED, MAX_HORIZON)[0]
 
 
-def edges_of(trial: Trial, row: int) -> Array:
+def edges_of(predictions: Predictions, row: int) -> Array:
     """The frames after the cut at which that forecast's steps begin and end."""
-    start, end = window(trial.videos[row].length, OBSERVED, REACH)
-    return step_edges(trial.sizes[row], end - start, trial.probabilities.shape[1])
+    start, end = window(predictions.videos[row].length, OBSERVED, MAX_HORIZON)
+    return step_edges(predictions.sizes[row], end - start, predictions.probabilities.shape[1])
 
 
 def timelines(
     predictors: Mapping[str, Predictor], videos: Dataset, input: str
 ) -> dict[str, dict[str, tuple[float, Runs]]]:
     """For each video, what happened and each model's likeliest labels."""
-    panels = {v.id: {"what happened": (0.0, v.runs.before(window(v.length, OBSERVED, REACH)[1]))} for v in videos}
+    panels = {v.id: {"what happened": (0.0, v.runs.before(window(v.length, OBSERVED, MAX_HORIZON)[1]))} for v in videos}
     for name, predictor in predictors.items():
-        trial = try_out(predictor, videos, input, [OBSERVED])
-        for row, video in enumerate(trial.videos):
+        predictions = predict_dataset(predictor, videos, input, [OBSERVED])
+        for row, video in enumerate(predictions.videos):
             panels[video.id][name] = (
                 cut_of(video),
-                Runs.merged(trial.probabilities[row].argmax(1), edges_of(trial, row)[1:]),
+                Runs.merged(predictions.probabilities[row].argmax(1), edges_of(predictions, row)[1:]),
             )
     return panels
 
 
 def surprises(predictor: Predictor, videos: Dataset) -> dict[str, tuple[Array, Array, Array]]:
     """For each video: seconds after the cut, the NLL of the model's choice, and that of the true label."""
-    trial, curves = try_out(predictor, videos, "true", [OBSERVED]), {}
-    for row, video in enumerate(trial.videos):
-        edges, nll = edges_of(trial, row), -np.log(floored(trial.probabilities[row]))
+    predictions, curves = predict_dataset(predictor, videos, "true", [OBSERVED]), {}
+    for row, video in enumerate(predictions.videos):
+        edges, nll = edges_of(predictions, row), -np.log(floored(predictions.probabilities[row]))
         middles = (edges[:-1] + edges[1:]) / 2
         truth = video.runs.at(cut_of(video) + middles)
         curves[video.id] = middles / (videos.fps or 1), nll.min(1), nll[np.arange(len(nll)), truth]
@@ -59,11 +59,11 @@ def selections(
     predictor: Predictor, selectors: list[Selector], videos: Dataset, groups: Array
 ) -> dict[str, tuple[Runs, Array, Array, Array]]:
     """For each video: the true future, the steps, where the fine label is right, and each selector's answers."""
-    trial, made = try_out(predictor, videos, "true", [OBSERVED]), {}
-    choices = Choices.of(trial, groups)
+    predictions, made = predict_dataset(predictor, videos, "true", [OBSERVED]), {}
+    choices = Choices.of(predictions, groups)
     answers = np.stack([selector.answers_fine(choices) for selector in selectors], 1)
-    for row, video in enumerate(trial.videos):
-        edges = edges_of(trial, row)
+    for row, video in enumerate(predictions.videos):
+        edges = edges_of(predictions, row)
         made[video.id] = (
             video.runs.after(cut_of(video)).before(edges[-1]),
             edges,

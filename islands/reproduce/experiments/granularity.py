@@ -1,6 +1,6 @@
 """Selectors on folds: Scarafoni et al.'s Fig. 3 to 6.
 
-A selector learns from a committee's forecasts for the training people that each member has not seen.
+A selector learns from a ensemble's forecasts for the training people that each member has not seen.
 A quarter of those people choose its stopping point and its γ. Test people are only ever scored.
 """
 
@@ -11,18 +11,19 @@ import numpy as np
 import pandas as pd
 
 from islands.arrays import Array
-from islands.bootstrap import Resampler
-from islands.data.dataset import Dataset, grouping
-from islands.experiments.dense import habits_of, inputs
-from islands.experiments.uncertainty import held_out_job
-from islands.lab import Lab, Run
+from islands.data.dataset import Dataset
+from islands.data.hierarchy import grouping
+from islands.data.prefix import OBSERVED
+from islands.evaluation.bootstrap import Resampler
+from islands.evaluation.jobs import Job
+from islands.evaluation.protocol import MAX_HORIZON, Predictions, TrainingPriors, predict_dataset
+from islands.evaluation.selection import Choices, Selector, closed_form, oracle, train_selector, weighted_accuracy
 from islands.metrics import moc
 from islands.models.base import Predictor
-from islands.models.recipe import Recipe
-from islands.prefix import OBSERVED
-from islands.protocol import REACH, Habits, Trial, try_out
-from islands.runs.jobs import Job
-from islands.selection import Choices, Selector, closed_form, oracle, train_selector, weighted_accuracy
+from islands.models.spec import ModelSpec
+from islands.reproduce.experiments.dense import inputs, priors_of
+from islands.reproduce.experiments.uncertainty import held_out_job
+from islands.reproduce.lab import Lab, Measurement
 
 BETAS = [0.25, 0.5, 1, 2]
 GAMMAS = [-0.9, -0.7, -0.4, 0, 0.5, 1, 2, 4]  # the paper's 1/β, and ours below 0, which favour coarse answers
@@ -31,11 +32,11 @@ Selectors = dict[float, dict[float, tuple[float, Selector]]]  # by γ, then β: 
 
 
 class People(NamedTuple):
-    training: Trial
-    validation: Trial
+    training: Predictions
+    validation: Predictions
 
 
-def split(unseen: Trial) -> People:
+def split(unseen: Predictions) -> People:
     validating = np.isin(unseen.people, sorted(set(unseen.people))[::4])
     return People(unseen.where(~validating), unseen.where(validating))
 
@@ -45,20 +46,20 @@ def memberships(classes: tuple[str, ...], hierarchy: dict[str, str]) -> Array:
     return np.eye(len(names), dtype=np.float32)[list(groups)]
 
 
-def fit_selectors(unseen: Trial, hierarchy: dict[str, str], temporal: bool, effort: float) -> Selectors:
+def fit_selectors(unseen: Predictions, hierarchy: dict[str, str], temporal: bool, effort: float) -> Selectors:
     groups = memberships(unseen.videos[0].classes, hierarchy)
-    training, validation = (Choices.of(trial, groups) for trial in split(unseen))
+    training, validation = (Choices.of(predictions, groups) for predictions in split(unseen))
     return {gamma: train_selector(training, validation, temporal, gamma, BETAS, effort) for gamma in GAMMAS}
 
 
 def _scores(
-    trial: Trial, choices: Choices, right: tuple[Array, Array], beta: float, fine: Array | None
+    predictions: Predictions, choices: Choices, right: tuple[Array, Array], beta: float, fine: Array | None
 ) -> dict[str, Array]:
     """Each score is the mean of the two 50% cells."""
     cells = []
     for share in OBSERVED:
-        rows = np.isclose(trial.observed, share)
-        draw, counts = Resampler(np.array(trial.people)[rows]), choices.counts[rows]
+        rows = np.isclose(predictions.observed, share)
+        draw, counts = Resampler(np.array(predictions.people)[rows]), choices.counts[rows]
         fine_right, coarse_right, total = (draw.sum(x) for x in (right[0][rows], right[1][rows], counts.sum(1)))
         cell = {
             "weighted accuracy": weighted_accuracy(fine_right, coarse_right, total, beta),
@@ -72,22 +73,25 @@ def _scores(
 
 
 def _answers(
-    trial: Trial, choices: Choices, habits: Habits, learned: Mapping[str, Selectors], sweep: bool
+    predictions: Predictions, choices: Choices, priors: TrainingPriors, learned: Mapping[str, Selectors], sweep: bool
 ) -> Iterator[tuple[str, float, Choices, Array]]:
     """Each selector's name, β, the labels that it chooses among, and where it answers fine."""
     never = np.zeros(choices.fine.shape, dtype=bool)
     group = choices.memberships.argmax(1)
     last = np.array(
-        [v.runs.at(np.array([int(a * v.length) - 1]))[0] for v, a in zip(trial.videos, trial.observed, strict=True)]
+        [
+            v.runs.at(np.array([int(a * v.length) - 1]))[0]
+            for v, a in zip(predictions.videos, predictions.observed, strict=True)
+        ]
     )
-    commonest = (habits.shares(min(OBSERVED), max(OBSERVED) + REACH) @ choices.memberships).argmax()
+    commonest = (priors.shares(min(OBSERVED), max(OBSERVED) + MAX_HORIZON) @ choices.memberships).argmax()
     for beta in BETAS:
         yield "always fine", beta, choices, ~never
         yield "always coarse", beta, choices, never
         yield "constant coarse", beta, choices._replace(coarse=never + commonest), never
         yield "repeat true coarse", beta, choices._replace(coarse=never + group[last][:, None]), never
-        by_cut = [closed_form(choices, beta, habits.shares(a, a + REACH)) for a in OBSERVED]
-        yield "closed form", beta, choices, np.where(np.isclose(trial.observed, OBSERVED[0])[:, None], *by_cut)
+        by_cut = [closed_form(choices, beta, priors.shares(a, a + MAX_HORIZON)) for a in OBSERVED]
+        yield "closed form", beta, choices, np.where(np.isclose(predictions.observed, OBSERVED[0])[:, None], *by_cut)
         for kind, selectors in learned.items():
             tuned = max(GAMMAS, key=lambda gamma: selectors[gamma][beta][0])
             named = {f"{kind}, γ = 1/β": 1 / beta, f"{kind}, γ tuned": tuned}
@@ -97,8 +101,8 @@ def _answers(
 
 def measure(
     predictor: Predictor,
-    unseen: Trial,
-    habits: Habits,
+    unseen: Predictions,
+    priors: TrainingPriors,
     test: Dataset,
     input: str,
     hierarchy: dict[str, str],
@@ -106,13 +110,16 @@ def measure(
 ) -> pd.DataFrame:
     """Every selector on the test people, and on the validation people, with the sweep of γ."""
     groups, learned, rows = memberships(test.classes, hierarchy), dict(zip(("TCN", "MLP"), fitted, strict=False)), []
-    for people, trial in (("test", try_out(predictor, test, input)), ("validation", split(unseen).validation)):
-        choices = Choices.of(trial, groups)
+    for people, predictions in (
+        ("test", predict_dataset(predictor, test, input)),
+        ("validation", split(unseen).validation),
+    ):
+        choices = Choices.of(predictions, groups)
         scored = [
-            (name, beta, _scores(trial, choices, among.right(fine), beta, fine))
-            for name, beta, among, fine in _answers(trial, choices, habits, learned, sweep=people == "validation")
+            (name, beta, _scores(predictions, choices, among.right(fine), beta, fine))
+            for name, beta, among, fine in _answers(predictions, choices, priors, learned, sweep=people == "validation")
         ]
-        scored += [("oracle", beta, _scores(trial, choices, oracle(choices, beta), beta, None)) for beta in BETAS]
+        scored += [("oracle", beta, _scores(predictions, choices, oracle(choices, beta), beta, None)) for beta in BETAS]
         rows += [
             (name, people, f"{beta:g}", metric, d)
             for name, beta, scores in scored
@@ -123,7 +130,7 @@ def measure(
 
 
 def selectors_job(
-    lab: Lab, model: Recipe, train: Dataset, input: str, hierarchy: dict[str, str], temporal: bool = True
+    lab: Lab, model: ModelSpec, train: Dataset, input: str, hierarchy: dict[str, str], temporal: bool = True
 ) -> Job:
     return Job(fit_selectors, held_out_job(lab, model, train, input), hierarchy, temporal, lab.effort)
 
@@ -131,7 +138,7 @@ def selectors_job(
 def compare(
     lab: Lab,
     data: Dataset,
-    predictors: Mapping[str, Recipe],
+    predictors: Mapping[str, ModelSpec],
     hierarchy: dict[str, str],
     with_mlp: Sequence[str] = (),
     only: Sequence[str] = ("true", "recognised"),
@@ -141,8 +148,8 @@ def compare(
         for name, model in predictors.items():
             for number, (train, test) in enumerate(lab.folds(data)):
                 kinds = [True, False] if name in with_mlp else [True]
-                needs = lab.training(model, train, input), held_out_job(lab, model, train, input), Job(habits_of, train)
+                needs = lab.training(model, train, input), held_out_job(lab, model, train, input), Job(priors_of, train)
                 selectors = [selectors_job(lab, model, train, input, hierarchy, temporal) for temporal in kinds]
                 job = Job(measure, *needs, test, input, hierarchy, *selectors)
-                runs.append(Run(job, test, {"predictor": name, "input": input, "fold": number}))
+                runs.append(Measurement(job, test, {"predictor": name, "input": input, "fold": number}))
     return lab.collect(runs)

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from islands.arrays import Array
 from islands.data.folder import BENCHMARKS
+from islands.evaluation.results import pick
 from islands.plots.style import GREY, HUES, styled
-from islands.results import pick
 
 MARKERS = "osD^vPX*"
 

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from islands.arrays import Array
-from islands.bootstrap import Resampler
 from islands.data.dataset import Dataset
-from islands.models.recipe import Committee
-from islands.prefix import OBSERVED, Prefix
-from islands.protocol import Habits, Trial, try_out
+from islands.data.prefix import OBSERVED, Prefix
+from islands.evaluation.bootstrap import Resampler
+from islands.evaluation.protocol import Predictions, TrainingPriors, predict_dataset
+from islands.models.spec import Ensemble
 
 FINE, COARSE, UNKNOWN = range(3)
 LEVELS = ("fine", "coarse", "unknown")
 PRECISIONS = np.arange(30, 100) / 100
 BINS = 200
 MIN_PEOPLE = 5  # with calls above a threshold, before it is trusted
-DOUBT = 0.2  # no call is made with a confidence this far below the request, however good the average is
+CONFIDENCE_MARGIN = 0.2  # no call is made with a confidence this far below the request, however good the average is
 MAX_PREFIXES = 1200  # forecast for one situation
 EARLY, LATE = (0.1, 0.2, 0.3, 0.4), (0.5, 0.65, 0.8)
 MEASURES = ("threshold", "precision", "low", "high", "coverage")
@@ -30,19 +30,19 @@ def situation(input: str, prefix: Prefix) -> str:
 
 
 def held_out(
-    committee: Committee,
+    ensemble: Ensemble,
     data: Dataset,
     input: str,
     observed: Sequence[float] = OBSERVED,
-    guess: Habits | None = None,
+    guess: TrainingPriors | None = None,
     limit: int = MAX_PREFIXES,
-) -> Trial:
+) -> Predictions:
     """Each member's forecasts for the people it has not seen. In a large data set, videos take turns at the cuts."""
     stride = -(-len(data) * len(observed) // limit)
-    return Trial.joined(
+    return Predictions.joined(
         [
-            try_out(member, fold.test.subset(ids), input, [share], guess)
-            for member, fold in zip(committee.members, data.by_person(len(committee.members)), strict=True)
+            predict_dataset(member, fold.test.subset(ids), input, [share], guess)
+            for member, fold in zip(ensemble.members, data.by_person(len(ensemble.members)), strict=True)
             for turn, share in enumerate(observed)
             if (ids := [v.id for v in fold.test if int(share * v.length)][turn % stride :: stride])
         ]
@@ -76,7 +76,7 @@ def lowest_threshold(
     assured = np.where(people.sum(0) >= MIN_PEOPLE, cautious[0] - cautious[1:].std(0) / 2, 0)
     rows = np.tile([np.inf, np.nan, np.nan, np.nan, 0], (len(precisions), 1))
     for row, precision in zip(rows, precisions, strict=True):
-        reached = (assured >= precision) & (np.arange(BINS) >= round((precision - DOUBT) * BINS))
+        reached = (assured >= precision) & (np.arange(BINS) >= round((precision - CONFIDENCE_MARGIN) * BINS))
         if reached.any():
             first = reached.argmax()
             measured = right[:, first] / total[:, first]
@@ -84,15 +84,15 @@ def lowest_threshold(
     return rows
 
 
-def thresholds(trial: Trial, memberships: Array | None) -> Array:
+def thresholds(predictions: Predictions, memberships: Array | None) -> Array:
     """(precisions, 2, measures) for the fine and the coarse level. Coarse calls are made where fine ones are not."""
-    counts, draw, slack = trial.counts(), Resampler(trial.people), 10 * float(trial.sizes.mean())
+    counts, draw, slack = predictions.counts(), Resampler(predictions.people), 10 * float(predictions.sizes.mean())
     total = counts.sum(-1)
-    confidence, right = calls(trial.probabilities, counts)
+    confidence, right = calls(predictions.probabilities, counts)
     fine = lowest_threshold(confidence, right, total, draw, PRECISIONS, slack)
     coarse = np.tile([np.inf, np.nan, np.nan, np.nan, 0], (len(PRECISIONS), 1))
     if memberships is not None:
-        coarse_confidence, coarse_right = calls(trial.probabilities @ memberships, counts @ memberships)
+        coarse_confidence, coarse_right = calls(predictions.probabilities @ memberships, counts @ memberships)
         for threshold in np.unique(fine[:, 0]):
             rest, rows = confidence < threshold, fine[:, 0] == threshold
             coarse[rows] = lowest_threshold(
@@ -103,10 +103,10 @@ def thresholds(trial: Trial, memberships: Array | None) -> Array:
     return table
 
 
-def calibrate(committee: Committee, data: Dataset, habits: Habits) -> dict[str, Array]:
+def calibrate(ensemble: Ensemble, data: Dataset, priors: TrainingPriors) -> dict[str, Array]:
     """Thresholds for each situation that the training people can stand for."""
-    shape, tables = committee.shape, {}
-    if len(data.people) < max(MIN_PEOPLE, len(committee.members)) or max(v.length for v in data) < 10:
+    shape, tables = ensemble.shape, {}
+    if len(data.people) < max(MIN_PEOPLE, len(ensemble.members)) or max(v.length for v in data) < 10:
         return {}
     memberships = shape.memberships().numpy() if shape.groups else None
     limit = min(MAX_PREFIXES, 300_000 // shape.classes)
@@ -115,11 +115,11 @@ def calibrate(committee: Committee, data: Dataset, habits: Habits) -> dict[str, 
         for name, cuts, guess in (
             ("early", early, None),
             ("late", late, None),
-            ("length unknown", (*early, *late), habits),
+            ("length unknown", (*early, *late), priors),
         ):
             if cuts:
                 tables[f"{input}, {name}"] = thresholds(
-                    held_out(committee, data, input, cuts, guess, limit), memberships
+                    held_out(ensemble, data, input, cuts, guess, limit), memberships
                 )
     return tables
 

@@ -1,0 +1,1 @@
+"""The public interface: fitting, forecasting, scoring and saving."""

@@ -1,0 +1,1 @@
+"""From a model and test videos to scores with intervals."""

@@ -1,0 +1,1 @@
+"""The reproduction of the two papers. The library fits, forecasts and scores without it."""

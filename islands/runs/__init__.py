@@ -1,1 +1,0 @@
-"""Cached jobs, and the workers that run them."""
