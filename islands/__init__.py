@@ -1,9 +1,9 @@
 """Forecast what a person in a video will do next, and find the islands where that can be trusted."""
 
+from islands.api.fitting import fit
 from islands.api.forecast import Forecast
-from islands.api.model import Model, fit
+from islands.api.model import Model, load_model
 from islands.api.scoring import cross_validate, export_results, score
-from islands.api.storage import load_model
 from islands.data.dataset import Dataset, Video
 from islands.data.load import load_dataset
 from islands.data.video import extract_features

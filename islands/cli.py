@@ -4,16 +4,19 @@ import argparse
 import os
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Sequence
+from pathlib import Path
 
 from islands.data.load import data_folder
 from islands.errors import DataError
-from islands.files import HOME, INSTALLED, NOTEBOOKS
+from islands.files import EXPERIMENTS, HOME, INSTALLED, NOTEBOOKS
 
 CHECKS = [
     ["ruff", "check"],
     ["ruff", "format", "--check"],
     ["mypy"],
+    ["lint-imports"],
     ["pytest", "-q", "tests"],
     ["pytest", "-q", "--nbval", "--nbval-current-env", "notebooks"],
 ]
@@ -30,7 +33,7 @@ def parser() -> argparse.ArgumentParser:
     add("--download", action="store_true", help="first fetch the public data sets into the data folder")
     add("--quick", action="store_true", help="one fold, one seed and short training, into build/quick/")
     add("--out", metavar="DIR", help="write the tables, figures and results here")
-    add("--only", metavar="NN", nargs="+", help="run only these notebooks, like 03")
+    add("--only", metavar="NN", nargs="+", help="run only these lessons and their experiments, like 03")
     add(
         "--device",
         choices=["auto", "cpu", "cuda"],
@@ -39,7 +42,7 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--jobs", metavar="N", type=int, default=-1, help="worker processes (default: one per core)")
     add("--scheduler", metavar="ADDRESS", help="send the jobs to this Dask scheduler")
-    add("--test", action="store_true", help="run ruff, mypy, pytest and nbval")
+    add("--test", action="store_true", help="run ruff, mypy, import-linter, pytest and nbval")
     add("--refresh", action="store_true", help="run the kitchen, and save the outputs in the committed notebooks")
     return parser
 
@@ -51,7 +54,8 @@ def run_checks(data: str | None) -> int:
         env = os.environ | {"ISLANDS_CACHE": empty} | ({"ISLANDS_DATA": data} if data else {})
         for check in CHECKS:
             print("$", *check, flush=True)
-            if status := subprocess.run([sys.executable, "-m", *check], cwd=HOME, env=env).returncode:
+            program = Path(sysconfig.get_path("scripts"), check[0])  # this environment's, whatever is on the PATH
+            if status := subprocess.run([program, *check[1:]], cwd=HOME, env=env).returncode:
                 return status
     return 0
 
@@ -59,7 +63,7 @@ def run_checks(data: str | None) -> int:
 def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser()
     options = commands.parse_args(arguments)
-    numbers = {path.name[:2]: path for path in sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))}
+    numbers = [path.name[:2] for path in sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))]
     only = {number.zfill(2) for part in options.only or numbers for number in part.split(",")}
     if stray := only - set(numbers):
         commands.error(f"there is no notebook {min(stray)}; choose from {' '.join(numbers)}")
@@ -82,7 +86,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.test:
             return run_checks(str(data) if data.exists() else None)
         settings = {name: getattr(options, name) for name in ("out", "quick", "device", "jobs", "scheduler")}
-        reproduce([numbers[n] for n in sorted(only)], None if options.refresh else data, options.refresh, **settings)
+        # An experiment goes first, since its lesson shows what it has stored.
+        chosen = [
+            path for n in sorted(only) for folder in (EXPERIMENTS, NOTEBOOKS) for path in folder.glob(f"{n}_*.ipynb")
+        ]
+        reproduce(chosen, None if options.refresh else data, options.refresh, **settings)
     except (DataError, NotebookError, OSError) as error:
         print(f"islands: {error}", file=sys.stderr)
         return 1

@@ -12,6 +12,7 @@ PACKAGE = Path(__file__).parent
 INSTALLED = (PACKAGE / "bundled").is_dir()  # from a wheel, which carries the notebooks and results
 HOME = PACKAGE / "bundled" if INSTALLED else PACKAGE.parent
 NOTEBOOKS, COMMITTED = HOME / "notebooks", HOME / "figures"
+EXPERIMENTS = NOTEBOOKS / "experiments"
 
 
 def workplace() -> Path:

@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from islands.errors import DataError
+
 Batch = dict[str, Tensor]
 _GLOBAL_STATE = threading.RLock()
 
@@ -28,6 +30,13 @@ def seeded(seed: int, threads: int = 1) -> Iterator[None]:
             yield
         finally:
             torch.set_num_threads(before)
+
+
+def pick_device(device: str) -> str:
+    """Where to train. "auto" is CUDA when there is one."""
+    if device not in ("auto", "cpu", "cuda") or (device == "cuda" and not torch.cuda.is_available()):
+        raise DataError(f"device {device!r} is not available here; use 'auto', 'cpu' or, with a GPU, 'cuda'")
+    return "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
 
 
 def draw_seed() -> int:
@@ -51,9 +60,9 @@ def train(
     loss: Callable[[Batch], Tensor],
     *,
     updates: float,
-    size: int = 64,
-    rate: float = 1e-2,
-    decay: float = 0.05,
+    batch_size: int = 64,
+    lr: float = 1e-2,
+    weight_decay: float = 0.05,
     after_update: Callable[[int], None] | None = None,
 ) -> None:
     """Minimise `loss` over batches of `examples` with AdamW, on the network's device.
@@ -64,13 +73,13 @@ def train(
     device, updates = next(network.parameters()).device, max(round(updates), 1)
     data = {name: x if name.endswith("_count") else x.to(device) for name, x in tensors(examples).items()}
     count = len(next(iter(data.values())))
-    size = min(size, count)
+    size = min(batch_size, count)
     epochs = torch.cat([torch.randperm(count) for _ in range(updates * size // count + 1)])
     order = epochs[: updates * size].view(updates, size)
-    optimiser = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.98), weight_decay=decay, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), lr, (0.9, 0.98), weight_decay=weight_decay, fused=True)
     for update, (rows, rows_there) in enumerate(zip(order, order.to(device), strict=True)):
         done = (update + 0.5) / updates  # the rate rises for a tenth of the time, then falls to zero
-        optimiser.param_groups[0]["lr"] = rate * min(done / 0.1, (1 - done) / 0.9)
+        optimiser.param_groups[0]["lr"] = lr * min(done / 0.1, (1 - done) / 0.9)
         network.train()
         loss({name: x[rows if x.is_cpu else rows_there] for name, x in data.items()}).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,21 +12,13 @@ import pandas as pd
 
 from islands.arrays import Array, Runs
 from islands.data.exports import write_csv, write_result
-from islands.data.hierarchy import grouping
-from islands.errors import DataError
+from islands.data.hierarchy import grouping, memberships_of
 from islands.evaluation.calibration import COARSE, FINE, LEVELS, UNKNOWN, levels
-from islands.evaluation.protocol import balanced
+from islands.evaluation.priors import decide
+from islands.files import user_path
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-RULES = ("likeliest", "balanced")
-
-
-def decide(probabilities: Array, rule: str, shares: Array) -> Array:
-    if rule not in RULES:
-        raise DataError(f"rule must be 'likeliest' or 'balanced', not {rule!r}")
-    return probabilities.argmax(-1) if rule == "likeliest" else balanced(probabilities, shares)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,9 +45,8 @@ class Forecast:
         ).rename_axis("frame")
 
     @cached_property
-    def _coarse(self) -> tuple[tuple[str, ...], Array | None]:
-        names, groups = grouping(self.classes, self.hierarchy)
-        return names, np.eye(len(names), dtype=np.float32)[list(groups)] if names else None
+    def _coarse_steps(self) -> Array:
+        return self.steps @ memberships_of(self.classes, self.hierarchy)  # (G, coarse labels)
 
     @property
     def probabilities(self) -> pd.DataFrame:
@@ -66,8 +56,7 @@ class Forecast:
     @property
     def coarse_probabilities(self) -> pd.DataFrame:
         """A column per coarse label: the sum of its classes. Without a hierarchy there are none."""
-        names, memberships = self._coarse
-        return self._table(self.steps[:, :0] if memberships is None else self.steps @ memberships, names)
+        return self._table(self._coarse_steps, grouping(self.classes, self.hierarchy).names)
 
     def labels(self, rule: str = "likeliest") -> list[str]:
         """A name per frame. The "balanced" rule aims at MoC, and costs frame accuracy."""
@@ -84,12 +73,10 @@ class Forecast:
         The rate was measured on people held out of training, for this kind of input. It is not a
         guarantee. Where it was not measured or not reached, the level is "unknown".
         """
-        if not isinstance(precision, Real) or not 0 < float(precision) <= 1:
-            raise DataError(f"precision must be above 0 and at most 1, like 0.9, not {precision!r}")
-        coarse_names, memberships = self._coarse
-        level = levels(self.steps, memberships, self.thresholds, precision)
+        coarse_names = grouping(self.classes, self.hierarchy).names
+        level = levels(self.steps, self._coarse_steps, self.thresholds, precision)
         level[self.edges[:-1] >= self.reach] = UNKNOWN
-        coarse = self.steps if memberships is None else self.steps @ memberships
+        coarse = self._coarse_steps if coarse_names else self.steps
         # One number per call: a class, a coarse label after the classes, or -1.
         called = [level == FINE, level == COARSE]
         call = np.select(called, [self.steps.argmax(1), len(self.classes) + coarse.argmax(1)], -1)
@@ -108,17 +95,20 @@ class Forecast:
 
     def plot(self, precision: float = 0.9, truth: list[str] | Array | None = None) -> Figure:
         """The observed part, the probabilities and the islands; and `truth`, the future's labels, if given."""
-        from islands.plots.timelines import draw_forecast
+        from islands.plots.timelines import ForecastView, draw_forecast
 
-        return draw_forecast(self, precision, truth)
+        view = ForecastView(
+            self.classes, self.hierarchy, self.input, self.fps, self.observed, self.edges, self.steps, self.timeline()
+        )
+        return draw_forecast(view, self.islands(precision), precision, truth)
 
     def to_csv(self, path: str | Path, rule: str = "likeliest") -> None:
         """A row per frame: its label, then each class's probability."""
         table = self.probabilities.round(5)
         table.insert(0, "label", self.labels(rule), allow_duplicates=True)
-        write_csv(table.reset_index(allow_duplicates=True), Path(path))
+        write_csv(table.reset_index(allow_duplicates=True), user_path(path))
 
     def to_mstcn(self, path: str | Path, rule: str = "likeliest") -> None:
         """MS-TCN's result format: the observed frames' labels ("?" for features), then the forecast's."""
         seen = np.repeat(np.array([*self.classes, "?"], dtype=object)[self.observed.actions], self.observed.lengths)
-        write_result([*seen, *self.labels(rule)], self.classes, Path(path))
+        write_result([*seen, *self.labels(rule)], self.classes, user_path(path))

@@ -8,17 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islands.api.forecast import decide
-from islands.api.model import Model, check_input, fit, is_dense
+from islands.api.fitting import check_input, fit
+from islands.api.model import Model
 from islands.arrays import Array, Runs
 from islands.data.dataset import BACKGROUND, Dataset, Video
 from islands.data.exports import read_result
 from islands.data.text import files_in
 from islands.errors import DataError, unknown
 from islands.evaluation.bootstrap import interval
-from islands.evaluation.dense_scores import CELLS, cell_scores, pooled
-from islands.evaluation.protocol import predict_dataset, window
+from islands.evaluation.dense_scores import cell_scores, pooled
+from islands.evaluation.predictions import predict_dataset
+from islands.evaluation.priors import check_rule
+from islands.evaluation.protocol import CELLS, window
 from islands.evaluation.sequence_scores import sequence_scores
+from islands.files import user_path
+from islands.models.settings import FLAG, check
 
 
 def in_classes_of(model: Model, data: Dataset) -> Dataset:
@@ -61,39 +65,43 @@ def _row(observed: float, predicted: float, scores: dict[str, Array]) -> dict[st
 
 
 def score(
-    model: Model | str | Path, test: Dataset, *, input: str | None = None, rule: str = "likeliest"
+    model: Model | str | Path,
+    test: Dataset,
+    *,
+    input: str | None = None,
+    rule: str = "likeliest",
+    with_length: bool = True,
 ) -> pd.DataFrame:
     """MoC, its 95% interval over people, and frame accuracy, in percent, in the protocol's eight cells.
 
     A sequence model gets a row per sequence metric. In place of a model, give a folder of another
     system's result files; for a data set with folds it holds `split1/`, `split2/` and so on.
+    with_length: whether the model is told each video's length, as it is in the benchmarks.
     """
+    check_rule(rule)
+    check("with_length", with_length, FLAG)
     if not isinstance(model, Model):
         check_input(test, "true")
         if not test.folds:
-            return pd.DataFrame(_score_files(Path(model), test))
-        return _by_fold([score(Path(model) / f"split{n}", fold.test) for n, fold in enumerate(test.folds, 1)])
+            return pd.DataFrame(_score_files(user_path(model), test))
+        return _by_fold([score(user_path(model) / f"split{n}", fold.test) for n, fold in enumerate(test.folds, 1)])
     input = model.accepts(input)
     check_input(test, input)
     test, source, dims = in_classes_of(model, test), next(iter(test)).source, model.predictor.shape.dims
     if dims and source and source.dims != dims:
         raise DataError(f"{test.name} has {source.dims} features per frame, and the model reads {dims}")
-    if not is_dense(model.recipe) or (model.name == "trigram" and not _has_frame_labels(test)):
+    if model.predictor.forecasts_sequences and not (model.predictor.forecasts_frames and test.has_frame_labels):
         if input == "recognised":
             raise DataError("sequences are scored after every action, and recognised labels exist at two cuts only")
         rows = [
             (input, name, *interval(draws)) for name, draws in sequence_scores(model.predictor, test, input).items()
         ]
         return pd.DataFrame(rows, columns=["input", "metric", "value", "low", "high"])
-    if not _has_frame_labels(test):
+    if not test.has_frame_labels:
         raise DataError(f"{test.name}: MoC needs a label for every frame of the test videos")
-    predictions = predict_dataset(model.predictor, test, input, rate=model.rate(test.fps if model.fps else None))
-    cells = cell_scores(predictions, lambda p, a, b: decide(p, rule, model.priors.shares(a, a + b)))
-    return pd.DataFrame({"input": input, "rule": rule, **_row(a, b, scores)} for a, b, (scores,) in cells)
-
-
-def _has_frame_labels(data: Dataset) -> bool:
-    return all(not video.weak and video.runs.actions.max() < len(data.classes) for video in data)
+    guess, rate = None if with_length else model.priors, model.rate(test.fps if model.fps else None)
+    cells = cell_scores(predict_dataset(model.predictor, test, input, guess=guess, rate=rate), model.priors, [rule])
+    return pd.DataFrame({"input": input, "rule": rule, **_row(a, b, draws)} for a, b, _, draws in cells)
 
 
 def _score_files(folder: Path, test: Dataset) -> Iterator[dict[str, float]]:
@@ -126,7 +134,7 @@ def cross_validate(
 ) -> pd.DataFrame:
     """Fit on each fold's training videos and `score` its test videos. `settings` go to `fit`."""
     check_input(data, input)
-    decide(np.ones(1), rule, np.ones(1))  # a wrong rule should not cost a training
+    check_rule(rule)  # a wrong rule should not cost a training
     if not data.folds:
         raise DataError(f"{data.name} has no folds: holding people out needs at least two, or split lists")
     settings = {"calibrated": False} | settings
@@ -151,4 +159,4 @@ def export_results(
             forecast = model.forecast(
                 seen[:start], max(end - start, 1), video.length, test.fps if model.fps else None, input
             )
-            forecast.to_mstcn(Path(folder) / f"obs{observed}-pred{predicted}" / f"{video.id}.txt", rule)
+            forecast.to_mstcn(user_path(folder) / f"obs{observed}-pred{predicted}" / f"{video.id}.txt", rule)

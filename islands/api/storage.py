@@ -1,27 +1,59 @@
-"""Saved models: one safetensors file with versioned, checksummed metadata. Nothing in it is executed."""
+"""Saved models: one safetensors file with versioned, checksummed metadata. Nothing in it is executed.
+
+A file holds the names of layers, constructor keywords, `Shape`'s fields and the calibration tables'
+keys. To change one of those, raise `FORMAT` and add a migration.
+"""
 
 import hashlib
 import json
-from dataclasses import asdict
-from inspect import signature
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from islands.api.model import Model
 from islands.arrays import Array
 from islands.errors import DataError
-from islands.evaluation.protocol import TrainingPriors
+from islands.evaluation.priors import TrainingPriors
 from islands.files import PACKAGE, atomically
-from islands.models.base import Shape
-from islands.models.catalogue import model_spec
-from islands.training import seeded
+from islands.models.base import Predictor, Shape
+from islands.models.catalogue import MODELS
+from islands.models.spec import ModelSpec
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = PACKAGE / "shipped"
+PLAIN = ("hierarchy", "fps", "input", "background_is_action", "notes")  # stored as they are
+
+Description = dict[str, Any]
+
+
+@dataclass(eq=False, repr=False)
+class ModelContents:
+    """Everything that a saved model holds."""
+
+    name: str
+    spec: ModelSpec
+    predictor: Predictor
+    classes: tuple[str, ...]
+    hierarchy: dict[str, str]
+    fps: float | None
+    input: str
+    background_is_action: bool  # if not, that label marks gaps, which sequence models skip
+    priors: TrainingPriors
+    thresholds: dict[str, Array]  # by situation
+    notes: dict[str, str] = field(default_factory=dict)  # its data, licence and so on
+
+
+def from_format_1(saved: Description) -> Description:
+    """Format 1 took every `background` frame for a gap."""
+    return saved | {"background_is_action": False}
+
+
+MIGRATIONS: dict[int, Callable[[Description], Description]] = {1: from_format_1}  # each to the next format
 
 
 def checksum(description: str, arrays: dict[str, Array]) -> str:
@@ -31,43 +63,30 @@ def checksum(description: str, arrays: dict[str, Array]) -> str:
     return hasher.hexdigest()
 
 
-def save_model(model: Model, path: Path) -> None:
+def write(model: ModelContents, path: Path) -> None:
+    if path.is_dir():
+        raise DataError(f"{path} is a folder; give the model a file name")
     parts = {
         "weights": {name: tensor.numpy() for name, tensor in model.predictor.state_dict().items()},
         "habits": asdict(model.priors),
         "thresholds": model.thresholds,
     }
     arrays = {f"{part}/{name}": np.ascontiguousarray(a) for part, named in parts.items() for name, a in named.items()}
-    # Defaults are written out, so that a later change to one does not change this model.
-    defaults = {p.name: p.default for p in signature(model.recipe.kind).parameters.values() if p.name != "shape"}
-    description = json.dumps(
-        {
-            "model": model.name,
-            "settings": defaults | model.recipe.settings | {"members": model.recipe.members},
-            "shape": asdict(model.predictor.shape),
-            **{name: getattr(model, name) for name in ("classes", "hierarchy", "fps", "input", "notes")},
-        },
-        default=lambda number: number.item(),  # NumPy's
-    )
-    metadata = {
-        "islands_format": str(FORMAT),
-        "description": description,
-        "sha256": checksum(description, arrays),
+    saved = {
+        "model": model.name,
+        # Defaults are written out, so that a later change to one does not change this model.
+        "settings": model.spec.every_setting | {"members": model.spec.members},
+        "shape": asdict(model.predictor.shape),
+        "classes": model.classes,
     }
-    if path.is_dir():
-        raise DataError(f"{path} is a folder; give the model a file name")
+    description = json.dumps(saved | {name: getattr(model, name) for name in PLAIN}, default=lambda x: x.item())
+    metadata = {"islands_format": str(FORMAT), "description": description, "sha256": checksum(description, arrays)}
     with atomically(path) as partial:
         partial.write_bytes(save(arrays, metadata))
 
 
-def load_model(source: str | Path) -> Model:
-    """Open a saved model, or one that ships with the package: "breakfast" or "50salads"."""
-    shipped = {path.stem: path for path in SHIPPED.glob("*.safetensors")}
-    path = Path(source).expanduser()
-    if not path.is_file():
-        if source not in shipped:
-            raise DataError(f"{source}: no such file. The shipped models are {', '.join(sorted(shipped))}")
-        path = shipped[str(source)]
+def read_checked(path: Path) -> tuple[Description, dict[str, Array]]:
+    """A whole file's description, in today's format, and its arrays."""
     try:
         with safe_open(path, "numpy") as file:
             metadata, arrays = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
@@ -78,28 +97,29 @@ def load_model(source: str | Path) -> Model:
         raise DataError(f"{path}: saved in format {version}, newer than this version's {FORMAT}; upgrade islands")
     if version < 1 or metadata.get("sha256") != checksum(description, arrays):
         raise DataError(f"{path}: damaged; its checksum does not match")
+    saved = json.loads(description)
+    for older in range(version, FORMAT):
+        saved = MIGRATIONS[older](saved)
+    return saved, arrays
+
+
+def read(path: Path) -> ModelContents:
+    saved, arrays = read_checked(path)
 
     def part(name: str) -> dict[str, Array]:
         return {key.split("/", 1)[1]: array for key, array in arrays.items() if key.startswith(f"{name}/")}
 
-    saved = json.loads(description)
-    made_from = model_spec(saved["model"], **saved["settings"])
-    with seeded(0):
-        predictor = made_from.build(Shape(**saved["shape"] | {"groups": tuple(saved["shape"]["groups"])}))
-    weights = {name: torch.tensor(array) for name, array in part("weights").items()}
-    for name, buffer in predictor.named_buffers():
-        if name in weights:  # a baseline's tables take their size from its data
-            buffer.data = weights[name]
-    predictor.load_state_dict(weights)
-    return Model(
-        saved["model"],
-        made_from,
-        predictor.eval().requires_grad_(False),
-        tuple(saved["classes"]),
-        saved["hierarchy"],
-        saved["fps"],
-        saved["input"],
-        TrainingPriors(**part("habits")),
-        part("thresholds"),
-        saved["notes"],
+    if saved["model"] not in MODELS:
+        raise DataError(f"{path}: holds a model named {saved['model']!r}, which this version of islands lacks")
+    members = saved["settings"].pop("members")
+    spec = ModelSpec(MODELS[saved["model"]].kind, saved["settings"], members)  # not checked again: it was trained
+    shape = Shape(**saved["shape"] | {"groups": tuple(saved["shape"]["groups"])})
+    return ModelContents(
+        name=saved["model"],
+        spec=spec,
+        predictor=spec.restore(shape, {name: torch.tensor(array) for name, array in part("weights").items()}),
+        priors=TrainingPriors(**part("habits")),
+        thresholds=part("thresholds"),
+        classes=tuple(saved["classes"]),
+        **{name: saved[name] for name in PLAIN},
     )

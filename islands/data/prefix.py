@@ -9,7 +9,8 @@ from islands.arrays import Array, Runs
 from islands.data.dataset import Annotation, Dataset, Video
 from islands.errors import DataError
 
-INPUTS = ("true", "recognised", "features")
+LABELS = ("true", "recognised")
+INPUTS = (*LABELS, "features")
 OBSERVED = (0.2, 0.3)  # the protocol's cuts, as shares of the video
 STEPS = 20  # a prefix is pooled to 19 equal steps, and a short last one for "right now"
 WINDOWS = np.vstack([np.column_stack([np.arange(19), np.arange(1, 20)]) / 19, [0.99, 1]])  # (STEPS, 2)
@@ -34,6 +35,15 @@ class Prefix(NamedTuple):
     @property
     def remaining(self) -> float:
         return max(self.length - self.frames, 1e-3)
+
+    def rescaled(self, rate: float) -> "Prefix":
+        """The prefix at another frame rate, with `rate` new frames for each old one."""
+        return self._replace(frames=self.frames * rate, length=self.length * rate, runs=self.runs.stretched(rate))
+
+
+def training_input(input: str) -> str:
+    """What a model for this input learns from. One for recognised labels learns from the true ones."""
+    return "features" if input == "features" else "true"
 
 
 def pool(features: Array) -> Array:

@@ -1,15 +1,18 @@
 """Thresholds that make fine calls, and coarse calls, right at a chosen rate on held-out people."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
-from islands.data.prefix import OBSERVED, Prefix
+from islands.data.hierarchy import memberships_of
+from islands.data.prefix import OBSERVED
+from islands.errors import DataError, is_number
 from islands.evaluation.bootstrap import Resampler
-from islands.evaluation.protocol import Predictions, TrainingPriors, predict_dataset
-from islands.models.spec import Ensemble
+from islands.evaluation.predictions import Predictions, predict_dataset
+from islands.evaluation.priors import TrainingPriors
+from islands.models.ensemble import Ensemble
 
 FINE, COARSE, UNKNOWN = range(3)
 LEVELS = ("fine", "coarse", "unknown")
@@ -20,13 +23,24 @@ CONFIDENCE_MARGIN = 0.2  # no call is made with a confidence this far below the 
 MAX_PREFIXES = 1200  # forecast for one situation
 EARLY, LATE = (0.1, 0.2, 0.3, 0.4), (0.5, 0.65, 0.8)
 MEASURES = ("threshold", "precision", "low", "high", "coverage")
+NO_THRESHOLD = (np.inf, np.nan, np.nan, np.nan, 0)
 
 
-def situation(input: str, prefix: Prefix) -> str:
-    """Forecasts are calibrated apart by their input, and by what is known of the cut's place."""
-    if not prefix.known:
+def situation(input: str, cut: float, length: float | None) -> str:
+    """Forecasts are calibrated apart by their input, and by what is known of the cut's place.
+
+    Saved models hold their thresholds under these names.
+    """
+    if length is None:
         return f"{input}, length unknown"
-    return f"{input}, {'early' if prefix.frames / prefix.length < 0.45 else 'late'}"
+    return f"{input}, {'early' if cut / length < 0.45 else 'late'}"
+
+
+def precision_row(precision: float) -> int:
+    """The row of a table of thresholds that answers this request. Above 0.99 it lies past the table's end."""
+    if not is_number(precision) or not 0 < precision <= 1:
+        raise DataError(f"precision must be above 0 and at most 1, like 0.9, not {precision!r}")
+    return int(PRECISIONS.searchsorted(precision - 1e-9))
 
 
 def held_out(
@@ -74,7 +88,7 @@ def lowest_threshold(
     right, total = draw.sum(right), draw.sum(total)
     cautious = right / (total + slack)
     assured = np.where(people.sum(0) >= MIN_PEOPLE, cautious[0] - cautious[1:].std(0) / 2, 0)
-    rows = np.tile([np.inf, np.nan, np.nan, np.nan, 0], (len(precisions), 1))
+    rows = np.tile(NO_THRESHOLD, (len(precisions), 1))
     for row, precision in zip(rows, precisions, strict=True):
         reached = (assured >= precision) & (np.arange(BINS) >= round((precision - CONFIDENCE_MARGIN) * BINS))
         if reached.any():
@@ -84,14 +98,15 @@ def lowest_threshold(
     return rows
 
 
-def thresholds(predictions: Predictions, memberships: Array | None) -> Array:
+def thresholds(predictions: Predictions, memberships: Array) -> Array:
     """(precisions, 2, measures) for the fine and the coarse level. Coarse calls are made where fine ones are not."""
-    counts, draw, slack = predictions.counts(), Resampler(predictions.people), 10 * float(predictions.sizes.mean())
+    counts, draw = predictions.counts(), Resampler(predictions.people)
+    slack = float(np.mean([video.length for video in predictions.videos])) / 10
     total = counts.sum(-1)
     confidence, right = calls(predictions.probabilities, counts)
     fine = lowest_threshold(confidence, right, total, draw, PRECISIONS, slack)
-    coarse = np.tile([np.inf, np.nan, np.nan, np.nan, 0], (len(PRECISIONS), 1))
-    if memberships is not None:
+    coarse = np.tile(NO_THRESHOLD, (len(PRECISIONS), 1))
+    if memberships.size:
         coarse_confidence, coarse_right = calls(predictions.probabilities @ memberships, counts @ memberships)
         for threshold in np.unique(fine[:, 0]):
             rest, rows = confidence < threshold, fine[:, 0] == threshold
@@ -103,32 +118,37 @@ def thresholds(predictions: Predictions, memberships: Array | None) -> Array:
     return table
 
 
+def held_out_by_situation(
+    ensemble: Ensemble, data: Dataset, input: str, priors: TrainingPriors
+) -> Iterator[tuple[str, Predictions]]:
+    """Each situation that the training videos can stand for, and held-out forecasts in it. Early cuts come first."""
+    early, late = (sorted(next(iter(data)).recognised), ()) if input == "recognised" else (EARLY, LATE)
+    limit = min(MAX_PREFIXES, 300_000 // len(data.classes))
+    for cuts, guess in ((early, None), (late, None), ((*early, *late), priors)):
+        if cuts:
+            name = situation(input, cuts[0], None if guess else 1)
+            yield name, held_out(ensemble, data, input, cuts, guess, limit)
+
+
 def calibrate(ensemble: Ensemble, data: Dataset, priors: TrainingPriors) -> dict[str, Array]:
-    """Thresholds for each situation that the training people can stand for."""
-    shape, tables = ensemble.shape, {}
-    if len(data.people) < max(MIN_PEOPLE, len(ensemble.members)) or max(v.length for v in data) < 10:
+    """Thresholds by situation, for each input that the ensemble can take."""
+    if len(data.people) < max(MIN_PEOPLE, len(ensemble.members)) or max(video.length for video in data) < 10:
         return {}
-    memberships = shape.memberships().numpy() if shape.groups else None
-    limit = min(MAX_PREFIXES, 300_000 // shape.classes)
-    for input in ["features"] if shape.dims else [kind for kind in data.inputs if kind != "features"]:
-        early, late = (sorted(next(iter(data)).recognised), ()) if input == "recognised" else (EARLY, LATE)
-        for name, cuts, guess in (
-            ("early", early, None),
-            ("late", late, None),
-            ("length unknown", (*early, *late), priors),
-        ):
-            if cuts:
-                tables[f"{input}, {name}"] = thresholds(
-                    held_out(ensemble, data, input, cuts, guess, limit), memberships
-                )
-    return tables
+    inputs = ["features"] if ensemble.shape.dims else [kind for kind in data.inputs if kind != "features"]
+    return {
+        name: thresholds(unseen, memberships_of(data.classes, data.hierarchy))
+        for input in inputs
+        for name, unseen in held_out_by_situation(ensemble, data, input, priors)
+    }
 
 
-def levels(probabilities: Array, memberships: Array | None, table: Array | None, precision: float) -> Array:
-    """Each step's level: fine if sure enough, else coarse if sure enough, else unknown."""
-    level, row = np.full(probabilities.shape[:-1], UNKNOWN), PRECISIONS.searchsorted(precision - 1e-9)
+def levels(fine: Array, coarse: Array, table: Array | None, precision: float) -> Array:
+    """Each step's level: fine if sure enough, else coarse if sure enough, else unknown.
+
+    fine: (..., C) and coarse: (..., coarse labels) are probabilities; table is one of `thresholds`.
+    """
+    level, row = np.full(fine.shape[:-1], UNKNOWN), precision_row(precision)
     if table is not None and row < len(PRECISIONS):
-        if memberships is not None:
-            level[(probabilities @ memberships).max(-1) >= table[row, COARSE, 0]] = COARSE
-        level[probabilities.max(-1) >= table[row, FINE, 0]] = FINE
+        level[coarse.max(-1, initial=-1) >= table[row, COARSE, 0]] = COARSE
+        level[fine.max(-1) >= table[row, FINE, 0]] = FINE
     return level

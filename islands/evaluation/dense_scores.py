@@ -1,21 +1,24 @@
 """MoC and frame accuracy in the protocol's eight cells, as bootstrap draws in percent."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from islands.arrays import Array
-from islands.data.prefix import OBSERVED
 from islands.errors import DataError
 from islands.evaluation.bootstrap import Resampler
-from islands.evaluation.protocol import PREDICTED, Predictions, hits
+from islands.evaluation.predictions import Predictions, hits
+from islands.evaluation.priors import TrainingPriors, decide
+from islands.evaluation.protocol import CELLS
 from islands.metrics import frame_accuracy, moc
 
-CELLS = [(observed, predicted) for observed in OBSERVED for predicted in PREDICTED]
 
-
-def cell_name(observed: float, predicted: float) -> str:
-    return f"{observed * 100:.0f}/{predicted * 100:.0f}"
+class CellScores(NamedTuple):
+    observed: float
+    predicted: float
+    rule: str
+    draws: dict[str, Array]  # by metric
 
 
 def pooled(right: Array, total: Array, people: list[str]) -> dict[str, Array]:
@@ -27,12 +30,11 @@ def pooled(right: Array, total: Array, people: list[str]) -> dict[str, Array]:
     return {"MoC": 100 * moc(right, total), "frame accuracy": 100 * frame_accuracy(right, total)}
 
 
-def cell_scores(
-    predictions: Predictions, *rules: Callable[[Array, float, float], Array]
-) -> Iterator[tuple[float, float, list[dict[str, Array]]]]:
-    """Each cell's scores under each rule, which turns probabilities and the cell into labels."""
+def cell_scores(predictions: Predictions, priors: TrainingPriors, rules: Sequence[str]) -> Iterator[CellScores]:
+    """Each cell's scores under each rule."""
     for observed, predicted in CELLS:
         part = predictions.where(np.isclose(predictions.observed, observed))
-        counts = part.counts(predicted)
-        labels = [rule(part.probabilities, observed, predicted) for rule in rules]
-        yield observed, predicted, [pooled(hits(each, counts), counts.sum(1), part.people) for each in labels]
+        counts, shares = part.counts(predicted), part.shares(priors, predicted)
+        for rule in rules:
+            right = hits(decide(part.probabilities, rule, shares), counts)
+            yield CellScores(observed, predicted, rule, pooled(right, counts.sum(1), part.people))

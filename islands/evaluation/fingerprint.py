@@ -1,74 +1,66 @@
-"""A hash of the source that a function or class depends on.
+"""A hash of the code that a function or class depends on.
 
-It follows names from definition to definition through the package. So editing a loss changes the
-hash of the models that use it, and editing a plot, a comment or a docstring changes none.
+It covers the module of the definition, every module of the package that this imports, directly or
+through others, and the versions of the numerical libraries. So moving a module or editing a loss
+changes the hash of the models that use it, and editing a plot, a comment or a docstring changes none.
 """
 
 import ast
 import hashlib
-import importlib.util
 from functools import cache
+from importlib.metadata import version
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-Name = tuple[str, str]  # module, and a top-level name in it
+from islands.files import PACKAGE
+
+LIBRARIES = ("torch", "numpy", "scipy", "pandas", "POT", "nltk")
+
+
+class Module(NamedTuple):
+    code: str  # without comments, docstrings or layout
+    imports: list[str]
+
+
+def _is_module(name: str) -> bool:
+    try:
+        return find_spec(name) is not None
+    except ModuleNotFoundError:  # a name inside a module
+        return False
 
 
 @cache
-def _definitions(module: str) -> tuple[dict[str, list[ast.stmt]], dict[str, Name]]:
-    """A module's top-level statements by the names they bind, and the names it takes from its package."""
-    spec = importlib.util.find_spec(module)
-    assert spec and spec.origin, f"{module} has no source file"
-    tree = ast.parse(Path(spec.origin).read_text(encoding="utf-8"))
-    defined: dict[str, list[ast.stmt]] = {}
-    imported: dict[str, Name] = {}
+def _read(name: str) -> Module:
+    """A module's code, and what it imports from its own package or from ours."""
+    spec = find_spec(name)
+    assert spec and spec.origin, f"{name} has no source file"
+    tree, named = ast.parse(Path(spec.origin).read_bytes()), []
     for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and (node.module or "").split(".")[0] in (
-            "islands",
-            module.split(".")[0],
-        ):
-            imported |= {alias.asname or alias.name: (node.module or "", alias.name) for alias in node.names}
-        if isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node):
+        if isinstance(node, ast.Import):
+            named += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            origin = resolve_name("." * node.level + (node.module or ""), spec.parent)
+            named += [f"{origin}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node):
             node.body = node.body[1:] or [ast.Pass()]
-    for statement in tree.body:
-        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            names = [statement.name]
-        elif isinstance(statement, ast.Assign | ast.AnnAssign):
-            targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-            names = [node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)]
-        else:
-            continue
-        for name in names:
-            defined.setdefault(name, []).append(statement)
-    return defined, imported
-
-
-@cache
-def _source(module: str, name: str) -> tuple[str, list[Name]]:
-    """One definition's text, and the definitions that it names."""
-    defined, imported = _definitions(module)
-    if name in imported:
-        return "", [imported[name]]
-    if name not in defined:  # a submodule: all of it counts
-        return "", [(f"{module}.{name}", inner) for inner in _definitions(f"{module}.{name}")[0]]
-    used = {node.id for statement in defined[name] for node in ast.walk(statement) if isinstance(node, ast.Name)}
-    text = "\n".join(map(ast.unparse, defined[name]))
-    return text, [(module, other) for other in used if other in defined or other in imported]
+    ours = [each for each in named if each.split(".")[0] in (PACKAGE.name, name.split(".")[0])]
+    return Module(ast.unparse(tree), [each if _is_module(each) else each.rpartition(".")[0] for each in ours])
 
 
 @cache
 def fingerprint(thing: Any) -> str:
-    texts: dict[Name, str] = {}
-    waiting = [(thing.__module__, thing.__name__)]
+    code: dict[str, str] = {}
+    waiting = [thing.__module__]
     while waiting:
-        if (name := waiting.pop()) not in texts:
-            texts[name], used = _source(*name)
-            waiting += used
-    return hashlib.sha256(repr((thing.__name__, sorted(filter(None, texts.values())))).encode()).hexdigest()
+        if (name := waiting.pop()) not in code:
+            code[name] = _read(name).code
+            waiting += _read(name).imports
+    described = thing.__module__, thing.__qualname__, sorted(code.items()), list(map(version, LIBRARIES))
+    return hashlib.sha256(repr(described).encode()).hexdigest()
 
 
 @cache
 def package_hash() -> str:
     """A hash of all the package's source, for the record of a run."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py")))).hexdigest()[:16]

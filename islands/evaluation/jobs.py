@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-import torch
 from tqdm import tqdm
 
 from islands.data.dataset import Dataset
@@ -32,7 +31,7 @@ class Job:
 
     @cached_property
     def key(self) -> str:
-        return hashlib.sha256(repr(describe([self.function, self.arguments, torch.__version__])).encode()).hexdigest()
+        return hashlib.sha256(repr(describe([self.function, self.arguments])).encode()).hexdigest()
 
 
 def describe(value: Any) -> Any:

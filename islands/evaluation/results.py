@@ -32,32 +32,31 @@ def over_folds(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["order", *names, "draws", "folds"]).sort_values("order").drop(columns="order")
 
 
-def paired(table: pd.DataFrame, method: str, other: str) -> pd.DataFrame:
-    """A draws table of one method less another, fold by fold."""
-    keys = [column for column in table if column not in ("method", "draws", "weight")]
-    pair = table[table["method"] == method].merge(table[table["method"] == other][[*keys, "draws"]], on=keys)
-    return pair.assign(draws=pair["draws_x"] - pair["draws_y"])[table.columns]
+def paired(means: pd.DataFrame, method: str, other: str) -> pd.DataFrame:
+    """One method less another, on the same people. It takes and returns rows like those of `over_folds`."""
+    keys = [column for column in means if column not in ("method", "draws", "folds")]
+    pair = means[means["method"] == method].merge(means[means["method"] == other][[*keys, "draws"]], on=keys)
+    gaps = [a - (b if len(a) == len(b) else b.mean(0)) for a, b in zip(pair["draws_x"], pair["draws_y"], strict=True)]
+    return pair.assign(draws=pd.Series(gaps, dtype=object))[means.columns]
 
 
-def summarise(table: pd.DataFrame, contrasts: Iterable[tuple[str, str]] = ()) -> pd.DataFrame:
+def with_intervals(means: pd.DataFrame, contrasts: Iterable[tuple[str, str]] = ()) -> pd.DataFrame:
     """Each measure's value, 95% interval over people, and spread over seeds.
 
     For each (method, other) in `contrasts` there are also rows for their paired difference, with `other`
     in the column `minus`.
     """
-    means = over_folds(table).assign(minus="")
-    keys = [column for column in means if column not in ("method", "minus", "draws", "folds")]
-    parts = [means]
-    for method, other in contrasts:
-        pair = means[means["method"] == method].merge(means[means["method"] == other][[*keys, "draws"]], on=keys)
-        gaps = [
-            a - (b if len(a) == len(b) else b.mean(0)) for a, b in zip(pair["draws_x"], pair["draws_y"], strict=True)
-        ]
-        parts.append(pair.assign(minus=other, draws=pd.Series(gaps, dtype=object))[means.columns])
+    parts = [means.assign(minus=""), *(paired(means, a, b).assign(minus=b) for a, b in contrasts)]
     rows = pd.concat([part for part in parts if len(part)], ignore_index=True)
     measured = [(*interval(d.mean(0)), d[:, 0].std(ddof=1) if len(d) > 1 else np.nan, len(d)) for d in rows["draws"]]
     rows[["value", "low", "high", "seed_sd", "seeds"]] = pd.DataFrame(measured)
+    keys = [column for column in means if column not in ("method", "draws", "folds")]
     return rows[["method", "minus", *keys, *VALUES]]
+
+
+def summarise(table: pd.DataFrame, contrasts: Iterable[tuple[str, str]] = ()) -> pd.DataFrame:
+    """From a draws table to tidy results."""
+    return with_intervals(over_folds(table), contrasts)
 
 
 def pick(results: pd.DataFrame, **wanted: object) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from islands.arrays import Array
-from islands.evaluation.protocol import Predictions, hits
+from islands.evaluation.predictions import Predictions, hits
 from islands.losses import granularity_loss
 from islands.metrics import moc
 from islands.models.layers import DilatedStack
@@ -116,5 +116,5 @@ def train_selector(
     with seeded(0):
         selector = Selector(training.inputs.shape[-1], temporal)
         examples = {"inputs": training.inputs, "right": training.fine_is_right}
-        train(selector, examples, loss, updates=updates, size=32, after_update=check)
+        train(selector, examples, loss, updates=updates, batch_size=32, after_update=check)
     return best

@@ -8,26 +8,21 @@ from islands.arrays import Array
 from islands.data.dataset import Dataset
 from islands.data.prefix import between_actions, sequence_examples
 from islands.evaluation.bootstrap import Resampler
+from islands.evaluation.forecasting import forecast_sequences
 from islands.metrics import bleu, item_accuracy, mean_average_precision
 from islands.models.base import Predictor, Sequences
-from islands.training import seeded
-
-CHUNK = 512
 
 
 def sequence_scores(predictor: Predictor | None, test: Dataset, input: str) -> dict[str, Array]:
     """Bootstrap draws of each metric, in percent. Without a model, those of perfect forecasts."""
-    prefixes, futures, people = sequence_examples(test, input, getattr(predictor, "annotate", between_actions))
+    prefixes, futures, people = sequence_examples(test, input, predictor.annotate if predictor else between_actions)
     classes = np.arange(len(test.classes))
     present = np.stack([np.bincount(future, minlength=len(classes)) > 0 for future in futures])
     comes_next = np.array([future[0] for future in futures])[:, None] == classes
     if predictor is None:
         made = Sequences(futures, comes_next * 1.0, present * 1.0)
     else:
-        with seeded(0):
-            parts = [predictor.predict_sequences(prefixes[i : i + CHUNK]) for i in range(0, len(prefixes), CHUNK)]
-        actions, first, total = zip(*parts, strict=True)
-        made = Sequences([a for part in actions for a in part], np.concatenate(first), np.concatenate(total))
+        made = forecast_sequences(predictor, prefixes)
 
     @cache
     def compare(truth: tuple[int, ...], guess: tuple[int, ...]) -> list[float]:

@@ -12,13 +12,14 @@ from torch import Tensor, nn
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
-from islands.data.hierarchy import grouping
-from islands.data.prefix import Prefix
+from islands.data.hierarchy import grouping, membership_matrix
+from islands.data.prefix import Prefix, between_actions
+from islands.errors import DataError
 
 
 @dataclass(frozen=True)
 class Shape:
-    """The sizes that a model is built for."""
+    """The sizes that a model is built for. Saved models hold these fields by name."""
 
     classes: int
     groups: tuple[int, ...]  # each class's coarse label; empty without a hierarchy
@@ -41,6 +42,11 @@ class Shape:
         )
 
     @property
+    def action_length(self) -> float:
+        """Frames in a typical action: the unit in which several models count time."""
+        return self.length / self.actions
+
+    @property
     def max_decode_steps(self) -> int:
         """The most actions in a sequence forecast. Greedy decoding of long sequences may never end."""
         return min(self.longest, max(round(self.actions), 24))
@@ -51,7 +57,7 @@ class Shape:
 
     def memberships(self) -> Tensor:
         """(classes, coarse labels) of 0 and 1. Without a hierarchy all classes are one group."""
-        return nn.functional.one_hot(torch.tensor(self.groups or [0] * self.classes)).float()
+        return torch.as_tensor(membership_matrix(self.groups or [0] * self.classes, self.classes))
 
 
 class Sequences(NamedTuple):
@@ -63,13 +69,35 @@ class Sequences(NamedTuple):
 
 
 class Predictor(nn.Module):
-    """A dense model has `predict`, a sequence model has `predict_sequences`, and some have both."""
+    """A model. Its class says what it can do and what it needs, so that no other code asks for its name."""
 
+    forecasts_frames = True  # it has `predict`
+    forecasts_sequences = False  # it has `predict_sequences`
     reads_features = False  # if not, a recogniser turns features into labels for it
+    needs_frame_labels = True  # to learn from; if not, lists of actions will do
+    needs_recognised_labels = False
+    calibrated_by_default = False
+    draws_at_random = False  # when it forecasts, so that a forecast would depend on the rest of its batch
+    forecast_settings: tuple[str, ...] = ()  # settings that change the forecast, and not the training
+    loss_weights: tuple[str, ...] = ()  # settings of which at least one must be above 0
+    annotate = staticmethod(between_actions)  # the examples on which its sequences are scored
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
+
+    def parts(self) -> list[Predictor]:
+        """This model, and every model inside it."""
+        return [module for module in self.modules() if isinstance(module, Predictor)]
+
+    def check(self, data: Dataset) -> None:
+        """Refuse data that some part cannot learn from."""
+        if any(part.needs_recognised_labels for part in self.parts()) and "recognised" not in data.inputs:
+            raise DataError(f"{data.name} has no recognised input for this model to learn from")
+        if any(part.needs_frame_labels for part in self.parts()) and not data.has_frame_labels:
+            if any(video.weak for video in data):
+                raise DataError(f"{data.name} has weak annotations only; fit model='weak' or a sequence model")
+            raise DataError(f"{data.name} has frames without a label; only sequence models can be fitted to it")
 
     def learn(self, data: Dataset, input: str, effort: float) -> None:
         """Fit to the data. `effort` scales the number of updates."""
@@ -80,6 +108,14 @@ class Predictor(nn.Module):
 
     def predict_sequences(self, prefixes: Sequence[Prefix]) -> Sequences:
         raise NotImplementedError
+
+
+class SequencePredictor(Predictor):
+    """A model of the remaining actions' order, without times."""
+
+    forecasts_frames = False
+    forecasts_sequences = True
+    needs_frame_labels = False
 
 
 def segments_to_frames(probabilities: Tensor, ends: Tensor, times: Array | Tensor) -> Tensor:

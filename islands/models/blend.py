@@ -8,13 +8,16 @@ from islands.data.prefix import Prefix
 from islands.models.base import Predictor, Shape
 from islands.models.direct import Direct
 from islands.models.rollouts import Rollouts
+from islands.models.settings import Share
 
 
 class Blend(Predictor):
     """share: the rollouts' weight. The other settings are the direct network's."""
 
+    forecast_settings = ("share", "plan")
+
     def __init__(
-        self, shape: Shape, share: float = 0.5, plan: float = 0.6, corrupt: float = 0.3, cross_fit: bool = False
+        self, shape: Shape, share: Share = 0.5, plan: Share = 0.6, corrupt: Share = 0.3, cross_fit: bool = False
     ) -> None:
         super().__init__(shape)
         self.share = share
@@ -25,6 +28,5 @@ class Blend(Predictor):
         self.direct.learn(data, input, effort)
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
-        return self.share * self.rollouts.predict(prefixes, times) + (1 - self.share) * self.direct.predict(
-            prefixes, times
-        )
+        sampled, direct = self.rollouts.predict(prefixes, times), self.direct.predict(prefixes, times)
+        return self.share * sampled + (1 - self.share) * direct

@@ -1,6 +1,5 @@
 """The names that `islands.fit(model=...)` takes."""
 
-from inspect import signature
 from typing import Any
 
 from islands.errors import DataError, unknown
@@ -39,9 +38,9 @@ MODELS = {
 
 def model_spec(model: str, **settings: Any) -> ModelSpec:
     """A named model, with some of its settings changed."""
-    if model not in MODELS:
+    if not isinstance(model, str) or model not in MODELS:
         raise DataError(unknown("model", model, MODELS))
-    allowed = {"members", *signature(MODELS[model].kind).parameters} - {"shape"}
-    if stray := set(settings) - allowed:
-        raise DataError(f"{model}: {unknown('setting', min(stray), allowed)}")
-    return MODELS[model].but(**settings)
+    try:
+        return MODELS[model].but(**settings)
+    except DataError as error:
+        raise DataError(f"{model}: {error}") from None

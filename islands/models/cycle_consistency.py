@@ -1,6 +1,7 @@
 """Cycle Consistency, after Abu Farha, Ke, Schiele and Gall (2020)."""
 
 from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import torch
@@ -11,11 +12,19 @@ from islands.data.dataset import Dataset
 from islands.data.prefix import PROBES, Prefix, at_random_cuts, on_grid
 from islands.losses import coarse_loss, cross_entropy
 from islands.models.base import Predictor, Shape, progress, segments_to_frames
-from islands.models.layers import Decoder, DilatedStack, InputEncoder, everything, until_end, with_end
+from islands.models.layers import Attended, Decoder, DilatedStack, InputEncoder, everything, until_end, with_end
+from islands.models.settings import MAX_WIDTH, whole_number
 from islands.training import Batch, draw_seed, train
 
 MAX_ACTIONS = 28
+HEADS = 4
 RECALLED = 6  # observed actions that the cycle must recover
+
+
+class Outputs(NamedTuple):
+    past: Tensor  # (B, S, C) logits of the observed steps
+    actions: Tensor  # (B, Q, C + 1) logits of the future actions
+    durations: Tensor  # (B, Q) scores, which a softmax turns into shares of the time left
 
 
 class MultiHead(nn.Module):
@@ -25,11 +34,11 @@ class MultiHead(nn.Module):
         super().__init__()
         self.keys, self.query = nn.Linear(width, width), nn.Linear(width, width)
 
-    def forward(self, h: Tensor, keys: Tensor, mask: Tensor, g: Tensor) -> tuple[Tensor, Tensor]:
-        heads = (4, h.shape[-1] // 4)
+    def forward(self, h: Tensor, keys: Tensor, mask: Tensor, g: Tensor) -> Attended:
+        heads = (HEADS, h.shape[-1] // HEADS)
         scores = (keys * self.query(g)[:, None]).unflatten(-1, heads).sum(-1) / heads[1] ** 0.5
         weights = scores.softmax(1)  # (B, S, heads); a pooled prefix has no padding to mask
-        return (weights[..., None] * h.unflatten(-1, heads)).sum(1).flatten(1), weights[..., 0]
+        return Attended((weights[..., None] * h.unflatten(-1, heads)).sum(1).flatten(1), weights[..., 0])
 
 
 class CycleConsistency(Predictor):
@@ -38,7 +47,7 @@ class CycleConsistency(Predictor):
     reads_features = True
     groups: Tensor
 
-    def __init__(self, shape: Shape, width: int = 64) -> None:
+    def __init__(self, shape: Shape, width: Annotated[int, whole_number(HEADS, MAX_WIDTH, HEADS)] = 64) -> None:
         super().__init__(shape)
         self.reader = InputEncoder(shape)
         self.stack = DilatedStack(self.reader.width, width // 2, layers=3)
@@ -51,12 +60,11 @@ class CycleConsistency(Predictor):
         self.recall = nn.Linear(width // 2, shape.classes + 1)
         self.register_buffer("groups", shape.memberships(), persistent=False)
 
-    def forward(self, observed: Tensor, clock: Tensor, steps: int, target: Tensor | None = None) -> tuple[Tensor, ...]:
-        """Frame logits of the past (B, S, C), action logits (B, Q, C + 1) and duration scores (B, Q)."""
+    def forward(self, observed: Tensor, clock: Tensor, steps: int, target: Tensor | None = None) -> Outputs:
         x = self.stack(self.reader(observed))
         h = self.encoder(torch.cat([x, clock[:, None].expand(-1, x.shape[1], -1)], -1))[0]
         logits, _, states = self.decoder(h, everything(h), h[:, -1], steps, target, stop=target is None)
-        return self.recognise(x), logits, self.duration(states)[..., 0]
+        return Outputs(self.recognise(x), logits, self.duration(states)[..., 0])
 
     def loss(self, batch: Batch) -> Tensor:
         steps = int(batch["after_count"].max())
@@ -91,7 +99,7 @@ class CycleConsistency(Predictor):
         }
         del prefixes, pairs  # wide features are large
         self.reader.adapt(np.asarray(examples["observed"]))
-        train(self, examples, self.loss, updates=effort * 110 * len(data) ** 0.3, size=32)
+        train(self, examples, self.loss, updates=effort * 110 * len(data) ** 0.3, batch_size=32)
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         observed, clock = torch.as_tensor(on_grid(prefixes)), torch.as_tensor(progress(prefixes, self.shape))

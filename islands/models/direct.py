@@ -1,6 +1,7 @@
 """Ours, first half: a network that reads a summary of the past and answers questions about the future."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,6 +19,39 @@ QUERIES = 10  # future times asked of each training prefix in a batch
 HISTORY = 64  # runs in a summary
 ROLES = 5
 PLANNED = 16  # segments in a plan, at most
+
+
+class Facts(NamedTuple):
+    """What is known of B prefixes besides their labels, each as (B, 1)."""
+
+    frames: Tensor
+    length: Tensor  # of the video
+    known: Tensor  # 0 if that length is only a guess
+    noisy: Tensor  # 1 for a recogniser's labels
+
+
+class Answers(NamedTuple):
+    at_times: Tensor  # (B, G, C) logits at the times that were asked for
+    in_order: Tensor  # (B, K, C) logits of the coming segments
+    log_shares: Tensor  # (B, K + 1) their shares of the time left, then that of all later ones
+
+
+class Plan(NamedTuple):
+    actions: Tensor  # (B, K) the coming segments' classes, or -1
+    shares: Tensor  # (B, K + 1)
+
+
+def soft_log(ratio: Tensor) -> Tensor:
+    """A logarithm that stays finite at 0."""
+    return (ratio + 0.02).log()
+
+
+def true_plan(actions: Tensor, ends: Tensor, cut: Tensor, segments: int) -> Plan:
+    """The segments that really come. actions, ends: (B, M); cut: (B, 1). Times are shares of the video."""
+    coming = torch.searchsorted(ends, cut, right=True) + torch.arange(segments, device=cut.device)  # (B, K)
+    coming = coming.clamp(max=ends.shape[1] - 1)
+    shares = ends.gather(1, coming).clamp(max=1).diff(prepend=cut, append=torch.ones_like(cut)) / (1 - cut)
+    return Plan(actions.gather(1, coming).masked_fill(shares[:, :-1] == 0, -1), shares)
 
 
 def summarise(prefixes: Sequence[Prefix]) -> dict[str, Array]:
@@ -55,7 +89,7 @@ class Direct(Predictor):
         self, shape: Shape, width: int = 96, plan: float = 0.6, corrupt: float = 0.3, cross_fit: bool = False
     ) -> None:
         super().__init__(shape)
-        self.plan, self.corrupt, self.cross_fit = plan, corrupt, cross_fit
+        self.plan, self.corrupt, self.needs_recognised_labels = plan, corrupt, cross_fit
         self.by_role = nn.Linear(ROLES * shape.classes, width)
         self.by_number = nn.Linear(7, width)
         self.past = nn.Sequential(nn.SiLU(), nn.Dropout(0.3), nn.Linear(width, 2 * width))
@@ -64,72 +98,72 @@ class Direct(Predictor):
         self.mix = nn.Linear(width, width)
         self.out = nn.Linear(width, shape.classes + ROLES + 1)
 
-    def forward(self, batch: Batch, times: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Logits (B, G, C) at `times` (B, G) frames after the cut, then the plan.
+    def roles(self, actions: Tensor, lengths: Tensor) -> Tensor:
+        """(B, ROLES, C): whether a class is the current action, the one before or done; for how long; how lately."""
+        unit = self.shape.action_length
+        one_hot = F.one_hot(actions + 1, self.shape.classes + 1)[..., 1:].float()  # (B, M, C)
+        spent = (one_hot * lengths[..., None]).sum(1)  # (B, C)
+        since = lengths.cumsum(1) - lengths  # (B, M)
+        recency = (one_hot * torch.exp(-since / (2 * unit))[..., None]).amax(1)  # (B, C)
+        return torch.stack([one_hot[:, 0], one_hot[:, 1], (spent > 0).float(), (spent / unit).log1p(), recency], 1)
 
-        That is logits (B, K, C) for the coming segments, and their log shares (B, K + 1) of the time left.
-        """
-        frames, length, known, noisy = batch["numbers"].split(1, 1)
-        actions, lengths = batch["actions"], batch["lengths"]
-        unit = self.shape.length / self.shape.actions  # a typical action's frames
-        one_hot = F.one_hot(actions + 1, self.shape.classes + 1)[..., 1:].float()
-        spent = (one_hot * lengths[..., None]).sum(1)
-        since = lengths.cumsum(1) - lengths
-        recency = (one_hot * torch.exp(-since / (2 * unit))[..., None]).amax(1)
-        roles = torch.stack([one_hot[:, 0], one_hot[:, 1], (spent > 0).float(), (spent / unit).log1p(), recency], 1)
+    def describe_cut(self, facts: Facts, elapsed: Tensor) -> Tensor:
+        """(B, 7) numbers that say where the cut lies. elapsed: (B, 1) frames of the current action."""
+        (frames, length, known, noisy), unit = facts, self.shape.action_length
+        always = [soft_log(elapsed / unit), soft_log(frames / unit), known, noisy]
+        by_length = [2 * soft_log(length / self.shape.length), 4 * frames / length, soft_log(elapsed / length) / 2]
+        return torch.cat(always + [known * x for x in by_length], 1)
 
-        def log(ratio: Tensor) -> Tensor:
-            return (ratio + 0.02).log()
-
-        elapsed = lengths[:, :1]
-        numbers = [log(elapsed / unit), log(frames / unit), known, noisy]
-        numbers += [
-            known * x for x in (2 * log(length / self.shape.length), 4 * frames / length, log(elapsed / length) / 2)
-        ]
-        hidden = self.by_role(roles.flatten(1)) + self.by_number(torch.cat(numbers, 1))
-        shift, gain = self.past(hidden)[:, None].chunk(2, -1)
+    def describe_times(self, facts: Facts, elapsed: Tensor, times: Tensor) -> Tensor:
+        """(B, G, 7) numbers that say where each of the `times` (B, G) lies."""
+        (frames, length, known, _), unit = facts, self.shape.action_length
         place = ((frames + times) / length).clamp(max=1)
-        when = [log(times / unit), log((times + elapsed) / unit), log((times + frames) / unit)]
-        when += [
-            known * x for x in (log(times / length), 4 * (times / length).clamp(max=1), 4 * place - 2, log(1 - place))
-        ]
-        questions = torch.cat([self.when(torch.stack(when, -1)), self.which.expand(len(times), -1, -1)], 1)
-        x = F.silu(shift + (1 + gain) * questions)
+        always = [soft_log(times / unit), soft_log((times + elapsed) / unit), soft_log((times + frames) / unit)]
+        by_length = [soft_log(times / length), 4 * (times / length).clamp(max=1), 4 * place - 2, soft_log(1 - place)]
+        return torch.stack(always + [known * x for x in by_length], -1)
+
+    def forward(self, batch: Batch, times: Tensor) -> Answers:
+        """The past sets a shift and a gain for each question. times: (B, G) frames after the cut."""
+        facts, elapsed = Facts(*batch["numbers"].split(1, 1)), batch["lengths"][:, :1]
+        roles = self.roles(batch["actions"], batch["lengths"])
+        hidden = self.by_role(roles.flatten(1)) + self.by_number(self.describe_cut(facts, elapsed))  # (B, D)
+        shift, gain = self.past(hidden)[:, None].chunk(2, -1)  # (B, 1, D) each
+        when, which = self.when(self.describe_times(facts, elapsed, times)), self.which.expand(len(times), -1, -1)
+        x = F.silu(shift + (1 + gain) * torch.cat([when, which], 1))  # (B, G + K + 1, D)
         logits, by_role, lasts = self.out(x + F.silu(self.mix(x))).split([self.shape.classes, ROLES, 1], -1)
         logits = logits + by_role @ roles  # "more of the current action", "nothing twice": the same for all classes
         asked = times.shape[1]
-        return logits[:, :asked], logits[:, asked:-1], lasts[:, asked:, 0].log_softmax(1)
+        return Answers(logits[:, :asked], logits[:, asked:-1], lasts[:, asked:, 0].log_softmax(1))
 
     def loss(self, batch: Batch) -> Tensor:
         frames, length, _, noisy = batch["numbers"].split(1, 1)
         size, device = len(frames), frames.device
         quantiles = (torch.arange(QUERIES, device=device) + torch.rand(size, QUERIES, device=device)) / QUERIES
-        times = quantiles**2 * (length - frames)  # the near future changes fastest
-        ends, future = batch["ends"][batch["video"]], batch["future"][batch["video"]]
+        times = quantiles**2 * (length - frames)  # (B, QUERIES); the near future changes fastest
+        ends, future = batch["ends"][batch["video"]], batch["future"][batch["video"]]  # (B, M)
         target = future.gather(1, torch.searchsorted(ends, (frames + times) / length))
         known = (torch.rand(size, 1, device=device) < 0.8).float()
         pace = torch.exp(0.1 * torch.randn(size, 1, device=device))  # the same video, faster or slower
-        numbers = torch.cat([frames * pace, length * pace, known, noisy], 1)
         steps = int(batch["run_count"].max())
         seen = {
             "actions": batch["actions"][:, :steps],
             "lengths": batch["lengths"][:, :steps] * pace,
-            "numbers": numbers,
+            "numbers": torch.cat([frames * pace, length * pace, known, noisy], 1),
         }
-        at_times, in_order, log_shares = self(seen, times * pace)
-        cut = (frames / length).clamp(max=0.999)
-        coming = torch.searchsorted(ends, cut, right=True) + torch.arange(in_order.shape[1], device=device)
-        coming = coming.clamp(max=ends.shape[1] - 1)
-        shares = ends.gather(1, coming).clamp(max=1).diff(prepend=cut, append=torch.ones_like(cut)) / (1 - cut)
-        planned = future.gather(1, coming).masked_fill(shares[:, :-1] == 0, -1)
-        return cross_entropy(at_times, target) + cross_entropy(in_order, planned) - (shares * log_shares).sum(1).mean()
+        answers = self(seen, times * pace)
+        plan = true_plan(future, ends, (frames / length).clamp(max=0.999), answers.in_order.shape[1])
+        return (
+            cross_entropy(answers.at_times, target)
+            + cross_entropy(answers.in_order, plan.actions)
+            - (plan.shares * answers.log_shares).sum(1).mean()
+        )
 
     def learn(self, data: Dataset, input: str, effort: float) -> None:
         rng, everyone = np.random.default_rng(draw_seed()), list(data)
         prefixes, videos = at_random_cuts(data, "true", min(200 * len(data), 24_000), draw_seed())
         for i in np.flatnonzero(rng.random(len(prefixes)) < self.corrupt):
             video = videos[i]
-            if self.cross_fit and rng.random() < 0.5:
+            if self.needs_recognised_labels and rng.random() < 0.5:
                 runs = list(video.recognised.values())[rng.integers(len(video.recognised))]
                 cut = runs.ends[-1] * min(rng.uniform(0.6, 1.4), 1)
                 prefixes[i] = Prefix(cut, video.length, runs.before(cut), noisy=True)
@@ -144,7 +178,7 @@ class Direct(Predictor):
         }
         shared = {name: x.to(self.out.weight.device) for name, x in tensors(truth).items()}
         updates = effort * 250 * len(data) ** 0.19
-        train(self, examples, lambda batch: self.loss(batch | shared), updates=updates, size=96, decay=0.1)
+        train(self, examples, lambda batch: self.loss(batch | shared), updates=updates, batch_size=96, weight_decay=0.1)
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         at_times, in_order, log_shares = self(tensors(summarise(prefixes)), torch.as_tensor(times).float())

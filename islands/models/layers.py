@@ -4,6 +4,7 @@ Shapes: B sequences, S observed steps, Q decoded steps, D hidden width, C classe
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,6 +13,27 @@ from torch.nn import functional as F
 
 from islands.arrays import Array, pad
 from islands.models.base import Shape
+
+
+class Encoded(NamedTuple):
+    states: Tensor  # (B, S, D)
+    last: Tensor  # (B, D) the state at the cut
+
+
+class Attended(NamedTuple):
+    context: Tensor  # (B, D)
+    weights: Tensor  # (B, S)
+
+
+class Decoded(NamedTuple):
+    logits: Tensor  # (B, Q, C + 1) the last column is the end token's
+    attention: Tensor  # (B, Q, S)
+    states: Tensor  # (B, Q, D)
+
+
+class Actions(NamedTuple):
+    probabilities: Tensor  # (B, Q, C) without the end token
+    kept: Tensor  # (B, Q) the steps before it
 
 
 class InputEncoder(nn.Module):
@@ -47,15 +69,15 @@ class Encoder(nn.Module):
         self.backwards = nn.GRU(inputs, width, batch_first=True) if bidirectional else None
         self.W_e = nn.Linear(width * (1 + bidirectional), width, bias=False)
 
-    def forward(self, x: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """Eq. 1-2. x: (B, S, inputs); mask: (B, S) real steps. Returns all states and the last real one."""
+    def forward(self, x: Tensor, mask: Tensor) -> Encoded:
+        """Eq. 1-2. x: (B, S, inputs); mask: (B, S) real steps."""
         rows, last = torch.arange(len(x), device=x.device)[:, None], mask.sum(1, keepdim=True) - 1
         states = self.onwards(x)[0]  # (B, S, D)
         if self.backwards:
             flip = (last - torch.arange(x.shape[1], device=x.device)) % x.shape[1]  # padding stays behind
             states = torch.cat([states, self.backwards(x[rows, flip])[0][rows, flip]], -1)
         h = self.W_e(states)  # (B, S, D)
-        return h, h[rows, last][:, 0]
+        return Encoded(h, h[rows, last][:, 0])
 
 
 class Attention(nn.Module):
@@ -65,11 +87,11 @@ class Attention(nn.Module):
         self.query = nn.Linear(width, width, bias=False)  # its rows for g
         self.V = nn.Linear(width, 1, bias=False)
 
-    def forward(self, h: Tensor, keys: Tensor, mask: Tensor, g: Tensor) -> tuple[Tensor, Tensor]:
-        """Eq. 5-6. h, keys: (B, S, D); g: (B, D). Returns the context (B, D) and the weights (B, S)."""
-        alpha = self.V(torch.tanh(keys + self.query(g)[:, None]))[..., 0]
+    def forward(self, h: Tensor, keys: Tensor, mask: Tensor, g: Tensor) -> Attended:
+        """Eq. 5-6. h, keys: (B, S, D); g: (B, D)."""
+        alpha = self.V(torch.tanh(keys + self.query(g)[:, None]))[..., 0]  # (B, S)
         weights = alpha.masked_fill(~mask, -torch.inf).softmax(-1)
-        return (weights[..., None] * h).sum(1), weights
+        return Attended((weights[..., None] * h).sum(1), weights)
 
 
 class Decoder(nn.Module):
@@ -83,8 +105,8 @@ class Decoder(nn.Module):
 
     def forward(
         self, h: Tensor, mask: Tensor, g: Tensor, steps: int, target: Tensor | None = None, stop: bool = False
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Eq. 3-4. Returns logits (B, Q, C + 1), attention weights (B, Q, S) and states (B, Q, D).
+    ) -> Decoded:
+        """Eq. 3-4. h: (B, S, D) what it attends to; mask: (B, S); g: (B, D) its first state.
 
         With a `target`, half of the sequences are fed its true actions and not their own probabilities.
         With `stop`, decoding ends when every sequence has emitted the end token.
@@ -97,16 +119,15 @@ class Decoder(nn.Module):
         for q in range(steps):
             if self.attention:
                 context, weights = self.attention(h, keys, mask, g)
-            g = self.cell(torch.cat([context, y], -1), g)
-            logits = self.U(g)
+            g = self.cell(torch.cat([context, y], -1), g)  # (B, D)
+            logits = self.U(g)  # (B, C + 1)
             out.append((logits, weights, g))
             y = F.pad(logits.detach().softmax(-1), (0, 1))
             if truth is not None and forced is not None:
                 y = torch.where(forced, truth[:, q], y)
             if stop and q and (ended := ended | (logits.argmax(-1) == self.end)).all():
                 break
-        logits, weights, states = (torch.stack(part, 1) for part in zip(*out, strict=True))
-        return logits, weights, states
+        return Decoded(*(torch.stack(part, 1) for part in zip(*out, strict=True)))
 
 
 def with_end(sequences: Sequence[Array], end: int, limit: int) -> Array:
@@ -114,14 +135,11 @@ def with_end(sequences: Sequence[Array], end: int, limit: int) -> Array:
     return pad([np.append(actions[:limit], end)[:limit] for actions in sequences])
 
 
-def until_end(logits: Tensor) -> tuple[Tensor, Tensor]:
-    """Action probabilities (B, Q, C) without the end token, and the steps (B, Q) before it.
-
-    Something always follows a cut, so the first step counts in any case.
-    """
+def until_end(logits: Tensor) -> Actions:
+    """What a decoder forecasts. Something always follows a cut, so the first step counts in any case."""
     going = logits.argmax(-1) < logits.shape[-1] - 1
     going[:, 0] = True
-    return logits[..., :-1].softmax(-1), going.cumprod(1).bool()
+    return Actions(logits[..., :-1].softmax(-1), going.cumprod(1).bool())
 
 
 def everything(x: Tensor) -> Tensor:

@@ -8,18 +8,19 @@ from torch import Tensor, nn
 from islands.data.dataset import Dataset
 from islands.data.prefix import STEPS, Prefix, sequence_examples
 from islands.losses import cross_entropy
-from islands.models.base import Predictor, Sequences, Shape
+from islands.models.base import SequencePredictor, Sequences, Shape
 from islands.models.layers import InputEncoder
 from islands.models.seq2seq import as_steps, budget, trimmed
+from islands.models.settings import WidthOrDefault
 from islands.training import Batch, tensors, train
 
 
-class NextAction(Predictor):
+class NextAction(SequencePredictor):
     """A two-layer MLP on the mean input or, if `recurrent`, an LSTM."""
 
     reads_features = True
 
-    def __init__(self, shape: Shape, recurrent: bool = False, width: int | None = None) -> None:
+    def __init__(self, shape: Shape, recurrent: bool = False, width: WidthOrDefault = None) -> None:
         super().__init__(shape)
         self.reader, self.recurrent = InputEncoder(shape), recurrent
         inputs, width = self.reader.width, width or shape.hidden(paper=512)
@@ -28,8 +29,9 @@ class NextAction(Predictor):
         self.out = nn.Sequential(nn.Dropout(0.1), nn.Linear(width, shape.classes))
 
     def forward(self, batch: Batch) -> Tensor:
+        """The next action's logits (B, C)."""
         observed, mask = trimmed(batch)
-        x, steps = self.reader(observed), mask.sum(1)
+        x, steps = self.reader(observed), mask.sum(1)  # (B, S, inputs), (B,)
         if self.recurrent:
             return self.out(self.hidden(x)[0][torch.arange(len(x), device=x.device), steps - 1])
         return self.out(self.hidden(x.sum(1) / steps[:, None]).tanh())

@@ -18,8 +18,8 @@ SWITCH = 3.0  # what a change of label costs in the decoding, in nats
 
 
 def viterbi(log_p: Array) -> Array:
-    """Viterbi decoding of (N, S, C) log-probabilities, with one price for any change of label."""
-    best = log_p.copy()
+    """The likeliest labels (N, S) for log-probabilities (N, S, C), with one price for any change of label."""
+    best = log_p.copy()  # of any path that ends in this class at this step
     for s in range(1, best.shape[1]):
         best[:, s] += np.maximum(best[:, s - 1], best[:, s - 1].max(1, keepdims=True) - SWITCH)
     path, rows = best.argmax(2), np.arange(len(best))
@@ -37,6 +37,8 @@ class Recognising(Predictor):
     def __init__(self, shape: Shape, forecaster: Predictor) -> None:
         super().__init__(shape)
         self.forecaster, self.reader = forecaster, InputEncoder(shape)
+        self.forecasts_frames, self.forecasts_sequences = forecaster.forecasts_frames, forecaster.forecasts_sequences
+        self.calibrated_by_default = forecaster.calibrated_by_default
         self.recogniser = nn.Sequential(
             self.reader, nn.Linear(shape.dims, 64), nn.ReLU(), nn.Dropout(0.2), nn.Linear(64, shape.classes)
         )
@@ -54,7 +56,7 @@ class Recognising(Predictor):
             {"observed": observed, "labels": labels},
             self.loss,
             updates=300 * effort,
-            size=32,
+            batch_size=32,
         )
         self.forecaster.learn(data, "true", effort)
 

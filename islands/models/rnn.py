@@ -10,14 +10,15 @@ from islands.arrays import Array
 from islands.data.dataset import Dataset
 from islands.data.prefix import Prefix
 from islands.models.base import Shape
-from islands.models.segment_network import SegmentNetwork
+from islands.models.segment_network import NextSegment, SegmentNetwork
+from islands.models.settings import Width
 from islands.training import Batch, train
 
 
 class RNN(SegmentNetwork):
     """From the observed segments to the rest of this one, the next action, and a stretch of that."""
 
-    def __init__(self, shape: Shape, width: int = 256) -> None:
+    def __init__(self, shape: Shape, width: Width = 256) -> None:
         super().__init__(shape, width)
         self.action, self.lengths = nn.Linear(128, shape.classes), nn.Linear(128, 2)
 
@@ -31,11 +32,11 @@ class RNN(SegmentNetwork):
         examples = self.transcripts(data)
         counts = examples["segment_count"]
         size, updates = max(round(96 / counts.mean()), 2), effort * 40 * counts.sum() ** 0.35
-        train(self, examples, self.loss, updates=updates, size=size, rate=2e-3, decay=0)
+        train(self, examples, self.loss, updates=updates, batch_size=size, lr=2e-3, weight_decay=0)
 
-    def propose(self, hidden: Tensor, step: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def propose(self, hidden: Tensor, step: int) -> NextSegment:
         logits, (rest, stretch) = self.action(hidden), self.lengths(hidden).clamp(min=0.01).T
-        return rest, logits.softmax(-1), logits.argmax(-1), stretch
+        return NextSegment.likeliest(rest, logits, elapsed=stretch)
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         return self.roll_out(prefixes, times, samples=1)

@@ -1,6 +1,6 @@
 """Ours, second half: a semi-Markov model of what comes next and for how long, sampled many times."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -28,6 +28,43 @@ class RolloutState(NamedTuple):
     length: Tensor  # of the video
     known: Tensor  # 0 if that length is only a guess
 
+    def after(self, action: Tensor, ending: Tensor) -> "RolloutState":
+        """The state once this action has been done, up to the time `ending`."""
+        return self._replace(last=action, before=self.last, done=self.done.scatter(1, action[:, None], 1.0), now=ending)
+
+
+class Context(NamedTuple):
+    hidden: Tensor  # (rows, D)
+    log_left: Tensor  # (rows,) the log of the time left, or 0 if that is not known
+
+
+class LogNormal(NamedTuple):
+    mean: Tensor  # (rows,)
+    spread: Tensor  # (rows,)
+
+    def draw(self, quantile: Tensor) -> Tensor:
+        return torch.exp(self.mean + self.spread * torch.special.ndtri(quantile))
+
+    def draw_beyond(self, elapsed: Tensor, quantile: Tensor) -> Tensor:
+        """A duration from the tail above `elapsed`, for an action that has lasted that long already."""
+        z = ((elapsed.log() - self.mean) / self.spread).clamp(max=3)
+        return elapsed * torch.exp(self.spread * (-torch.special.ndtri(torch.special.ndtr(-z) * quantile) - z))
+
+
+class AtTheCut(NamedTuple):
+    state: RolloutState  # up to the current action
+    action: Tensor  # (rows,)
+    elapsed: Tensor  # (rows,) how long it has lasted
+
+
+class Segments(NamedTuple):
+    """One segment of each future that is still being drawn."""
+
+    future: Tensor  # (rows,) its number: that of its prefix times the samples, plus that of its sample
+    action: Tensor  # (rows,)
+    start: Tensor  # (rows,)
+    end: Tensor  # (rows,)
+
 
 @cache
 def strata(samples: int) -> Tensor:
@@ -44,7 +81,7 @@ class Rollouts(Predictor):
 
     def __init__(self, shape: Shape, width: int = 64, samples: int = 128) -> None:
         super().__init__(shape)
-        self.samples, self.unit = samples, shape.length / shape.actions
+        self.samples, self.unit = samples, shape.action_length
         self.last, self.before, self.chosen = (nn.Embedding(shape.classes + 1, width) for _ in range(3))
         self.done, self.clock = nn.Linear(shape.classes, width), nn.Linear(5, width)
         self.dropout = nn.Dropout(0.2)
@@ -55,37 +92,35 @@ class Rollouts(Predictor):
         for table in (self.last, self.before, self.chosen, self.usual):
             nn.init.normal_(table.weight, std=0.1)
 
-    def state(self, s: RolloutState) -> tuple[Tensor, Tensor]:
-        """The hidden state, and the log of the time left."""
+    def context(self, s: RolloutState) -> Context:
         left = s.known * ((s.length - s.now).clamp(min=0) + 0.02).log()
         clock = [(s.now + 0.2).log(), s.known, left]
         clock += [
             s.known * 4 * (s.now / s.length).clamp(max=1),
             s.known * (s.length / self.shape.actions).log(),
         ]
-        return self.last(s.last) + self.before(s.before) + self.done(s.done) + self.clock(torch.stack(clock, 1)), left
+        hidden = self.last(s.last) + self.before(s.before) + self.done(s.done) + self.clock(torch.stack(clock, 1))
+        return Context(hidden, left)
 
     def next_logits(self, hidden: Tensor, done: Tensor) -> Tensor:
         logits = self.next(self.dropout(F.silu(hidden)))
         return logits[:, :-1] + done * (logits[:, -1:] + 3 * self.repeat)  # having been done changes the odds
 
-    def log_duration(self, hidden: Tensor, left: Tensor, action: Tensor) -> tuple[Tensor, Tensor]:
-        """Mean and spread. The mean may follow the time left: the last action takes all of it."""
-        x = self.dropout(F.silu(hidden + self.chosen(action)))
+    def log_duration(self, context: Context, action: Tensor) -> LogNormal:
+        """How long the action lasts. The mean may follow the time left: the last action takes all of it."""
+        x = self.dropout(F.silu(context.hidden + self.chosen(action)))
         mean, slope, spread = (self.duration(x) + 3 * self.usual(action)).T
-        return mean + slope.sigmoid() * left, F.softplus(spread) + 0.1
+        return LogNormal(mean + slope.sigmoid() * context.log_left, F.softplus(spread) + 0.1)
 
     def loss(self, batch: Batch) -> Tensor:
         action, done = batch["action"], batch["done"].float()
         known = (torch.rand(len(done), device=done.device) < 0.8).float()
         pace = torch.exp(0.15 * torch.randn(len(done), device=done.device))  # the same video, faster or slower
         now, length, lasts = batch["times"].T * pace
-        hidden, left = self.state(
-            RolloutState(batch["last"], batch["before"], F.dropout(done, 0.1), now, length, known)
-        )
-        mean, spread = self.log_duration(hidden, left, action)
+        context = self.context(RolloutState(batch["last"], batch["before"], F.dropout(done, 0.1), now, length, known))
+        mean, spread = self.log_duration(context, action)
         duration = ((lasts.log() - mean) / spread).square() / 2 + spread.log()
-        return F.cross_entropy(self.next_logits(hidden, done), action) + duration.mean()
+        return F.cross_entropy(self.next_logits(context.hidden, done), action) + duration.mean()
 
     def learn(self, data: Dataset, input: str, effort: float) -> None:
         rows, none = [], self.shape.classes
@@ -96,10 +131,10 @@ class Rollouts(Predictor):
             rows.append((actions[2:], actions[1:-1], actions[:-2], done, times / self.unit))
         columns = map(np.concatenate, zip(*rows, strict=True))
         examples = dict(zip(("action", "last", "before", "done", "times"), columns, strict=True))
-        train(self, examples, self.loss, updates=effort * 14 * len(examples["action"]) ** 0.45, size=192)
+        train(self, examples, self.loss, updates=effort * 14 * len(examples["action"]) ** 0.45, batch_size=192)
 
-    def so_far(self, prefixes: Sequence[Prefix]) -> tuple[RolloutState, Tensor, Tensor]:
-        """The story up to the current action, that action, and how long it has lasted: a row per sample."""
+    def at_the_cut(self, prefixes: Sequence[Prefix]) -> AtTheCut:
+        """Where the futures start from: a row per sample of each prefix."""
         none = self.shape.classes
         recent = [np.append([none, none], p.runs.actions[-3:])[-3:] for p in prefixes]
         done = [np.bincount(p.runs.actions[:-1], minlength=none) > 0 for p in prefixes]
@@ -108,34 +143,38 @@ class Rollouts(Predictor):
             torch.as_tensor(np.array(x)).repeat_interleave(self.samples, 0) for x in (recent, done, times)
         )
         (before, last, action), (elapsed, now, length, known) = actions.T, (numbers / self.unit).float().T
-        return RolloutState(last, before, flags.float(), now, length, known), action, elapsed
+        return AtTheCut(RolloutState(last, before, flags.float(), now, length, known), action, elapsed)
 
-    def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
-        story, action, elapsed = self.so_far(prefixes)
-        row = torch.arange(len(action))  # the futures that have not yet reached their last time
-        grid = torch.as_tensor((times + [[p.frames] for p in prefixes]) / self.unit).float()
-        changes = torch.zeros(len(grid), grid.shape[1] + 1, self.shape.classes)  # votes that start and stop
-        first = torch.zeros_like(row)
+    def draw_action(self, hidden: Tensor, done: Tensor, quantile: Tensor) -> Tensor:
+        cumulative = self.next_logits(hidden, done).softmax(-1).cumsum(-1)  # (rows, C)
+        return torch.searchsorted(cumulative, quantile[:, None])[:, 0].clamp(max=self.shape.classes - 1)
+
+    def draw_futures(self, prefixes: Sequence[Prefix], until: Tensor) -> Iterator[Segments]:
+        """Each future's current segment, then each one's next, until it has passed its prefix's time `until` (N,)."""
+        state, action, elapsed = self.at_the_cut(prefixes)
+        future = torch.arange(len(action))
         for step, draws in enumerate(strata(self.samples)):
-            owner, (which, how_long) = row // self.samples, draws[:, row % self.samples]
-            hidden, left = self.state(story)
-            if step:
-                cumulative = self.next_logits(hidden, story.done).softmax(-1).cumsum(-1)
-                action = torch.searchsorted(cumulative, which[:, None])[:, 0].clamp(max=self.shape.classes - 1)
-            mean, spread = self.log_duration(hidden, left, action)
-            if step:
-                lasts = torch.exp(mean + spread * torch.special.ndtri(how_long))
-            else:  # the current action has lasted `elapsed` already, so draw from the tail beyond that
-                z = ((elapsed.log() - mean) / spread).clamp(max=3)
-                lasts = elapsed * torch.exp(spread * (-torch.special.ndtri(torch.special.ndtr(-z) * how_long) - z))
-            now = story.now + (lasts if step < MAX_STEPS - 1 else torch.inf)
-            stop = torch.searchsorted(grid[owner], now[:, None])[:, 0]
-            changes.index_put_((owner, first, action), torch.tensor(1.0), accumulate=True)
-            changes.index_put_((owner, stop, action), torch.tensor(-1.0), accumulate=True)
-            going = (stop < grid.shape[1]).nonzero()[:, 0]
+            which, how_long = draws[:, future % self.samples]
+            context = self.context(state)
+            if step == 0:
+                lasts = self.log_duration(context, action).draw_beyond(elapsed, how_long)
+            else:
+                action = self.draw_action(context.hidden, state.done, which)
+                lasts = self.log_duration(context, action).draw(how_long)
+            end = state.now + (lasts if step < MAX_STEPS - 1 else torch.inf)
+            yield Segments(future, action, state.now if step else torch.full_like(end, -torch.inf), end)
+            going = (end <= until[future // self.samples]).nonzero()[:, 0]
             if not len(going):
                 break
-            done = story.done.scatter(1, action[:, None], 1.0)
-            story = RolloutState(*(x[going] for x in (action, story.last, done, now, story.length, story.known)))
-            row, first = row[going], stop[going]
+            state, future = RolloutState(*(x[going] for x in state.after(action, end))), future[going]
+
+    def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
+        """At each time, the futures vote for their action."""
+        grid = torch.as_tensor((times + [[p.frames] for p in prefixes]) / self.unit).float()  # (N, G)
+        changes = torch.zeros(len(grid), grid.shape[1] + 1, self.shape.classes)  # votes that start and stop
+        for segments in self.draw_futures(prefixes, grid[:, -1]):
+            owner = segments.future // self.samples
+            first, stop = torch.searchsorted(grid[owner], torch.stack([segments.start, segments.end], 1)).T
+            changes.index_put_((owner, first, segments.action), torch.tensor(1.0), accumulate=True)
+            changes.index_put_((owner, stop, segments.action), torch.tensor(-1.0), accumulate=True)
         return (changes.cumsum(1)[:, :-1] / self.samples).numpy()

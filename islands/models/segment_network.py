@@ -1,6 +1,7 @@
 """A recurrent network over (action, duration) segments, shared by the RNN and the Bayesian predictor."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,18 +18,46 @@ from islands.training import Batch
 MAX_SEGMENTS = 64  # read in one go, and forecast
 
 
+class NextSegment(NamedTuple):
+    """What a network proposes after the segments so far."""
+
+    remainder: Tensor  # (B,) of the current segment
+    probabilities: Tensor  # (B, C) of the next action
+    action: Tensor  # (B,) the one that the forecast goes on with
+    elapsed: Tensor  # (B,) a first stretch of it
+
+    @classmethod
+    def likeliest(cls, remainder: Tensor, logits: Tensor, elapsed: Tensor | None = None) -> "NextSegment":
+        elapsed = torch.zeros_like(remainder) if elapsed is None else elapsed
+        return cls(remainder, logits.softmax(-1), logits.argmax(-1), elapsed)
+
+
+class Stepped(NamedTuple):
+    hidden: Tensor  # (B, 128) what the heads read
+    state: Tensor  # (B, layers, width)
+
+
+class CutSegments(NamedTuple):
+    """E training examples, each cut inside a segment."""
+
+    hidden: Tensor  # (E, 128) what the heads read
+    remainder: Tensor  # (E,) of that segment
+    next_action: Tensor  # (E,)
+    next_length: Tensor  # (E,)
+
+
 class SegmentNetwork(Predictor):
     """Durations are shares of the video's length, times the mean number of actions in a video."""
 
     def __init__(self, shape: Shape, width: int, dropout: float = 0) -> None:
         super().__init__(shape)
-        self.dropout, self.sampling = dropout, False
+        self.dropout = dropout
         self.into = nn.Linear(shape.classes + 1, 128)
         self.layers = nn.ModuleList([nn.GRU(128, width, batch_first=True), nn.GRU(width, width, batch_first=True)])
         self.out = nn.Linear(width, 128)
 
     def drop(self, x: Tensor) -> Tensor:
-        return F.dropout(x, self.dropout, self.training or self.sampling)
+        return F.dropout(x, self.dropout, self.training or self.draws_at_random)
 
     def embed(self, actions: Tensor, lengths: Tensor) -> Tensor:
         one_hot = F.one_hot(actions.clamp(min=0), self.shape.classes)
@@ -42,13 +71,13 @@ class SegmentNetwork(Predictor):
             states.append(F.pad(x, (0, 0, 1, 0))[:, :-1])
         return torch.stack(states, 2)
 
-    def step(self, state: Tensor, action: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
-        """Read one more segment. state: (B, layers, width). Returns the heads' input, and the new state."""
+    def step(self, state: Tensor, action: Tensor, length: Tensor) -> Stepped:
+        """Read one more segment. state: (B, layers, width)."""
         x, states = self.embed(action, length)[:, None], []
         for i, layer in enumerate(self.layers):
             x = layer(x, state[None, :, i].contiguous())[0]
             states.append(x)
-        return self.drop(self.out(self.drop(x[:, 0])).relu()), torch.cat(states, 1)
+        return Stepped(self.drop(self.out(self.drop(x[:, 0])).relu()), torch.cat(states, 1))
 
     def transcripts(self, data: Dataset) -> dict[str, Array]:
         """Each video's segments, in pieces if there are very many."""
@@ -70,20 +99,17 @@ class SegmentNetwork(Predictor):
             "segment_count": np.array([len(a) for a in actions]),
         }
 
-    def cut_each_segment(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """One example for each segment that has a successor, cut at random inside it.
-
-        Returns the heads' input, the rest of that segment, and the next action with its length.
-        """
+    def cut_each_segment(self, batch: Batch) -> CutSegments:
+        """One example for each segment that has a successor, cut at random inside it."""
         counts = batch["segment_count"]
         actions, lengths = batch["actions"][:, : int(counts.max())], batch["lengths"][:, : int(counts.max())]
         video, m = (torch.arange(actions.shape[1]) < counts[:, None] - 1).nonzero().to(actions.device).T
         seen = lengths[video, m] * torch.rand(len(m), device=m.device)
-        hidden, _ = self.step(self.histories(actions, lengths)[video, m], actions[video, m], seen)
-        return hidden, lengths[video, m] - seen, actions[video, m + 1], lengths[video, m + 1]
+        hidden = self.step(self.histories(actions, lengths)[video, m], actions[video, m], seen).hidden
+        return CutSegments(hidden, lengths[video, m] - seen, actions[video, m + 1], lengths[video, m + 1])
 
-    def propose(self, hidden: Tensor, step: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The rest of the current segment, the next action's distribution, that action, and its first stretch."""
+    def propose(self, hidden: Tensor, step: int) -> NextSegment:
+        """The `step`-th change of a forecast. hidden: (B, 128)."""
         raise NotImplementedError
 
     def roll_out(self, prefixes: Sequence[Prefix], times: Array, samples: int) -> Array:
@@ -107,8 +133,8 @@ class SegmentNetwork(Predictor):
         changes[:, 0] = previous[::samples] * samples
         now = torch.zeros(len(action))
         for step in range(MAX_SEGMENTS):
-            rest, p, following, stretch = self.propose(self.step(state, action, seen)[0], step)
-            state = self.step(state, action, seen + rest)[1]
+            rest, p, following, stretch = self.propose(self.step(state, action, seen).hidden, step)
+            state = self.step(state, action, seen + rest).state
             first = torch.searchsorted(grid, (now + rest)[:, None])[:, 0]
             changes.index_put_((owner, first), p - previous, accumulate=True)
             now, action, seen, previous = now + rest + stretch, following, stretch, p

@@ -1,7 +1,7 @@
 """Ng & Fernando III-B: a GRU encoder-decoder from the observed video to the remaining actions."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -12,8 +12,9 @@ from islands.arrays import Array, pad
 from islands.data.dataset import Dataset
 from islands.data.prefix import NAMED, STEPS, Prefix, between_actions, on_grid, sequence_examples, whole_video
 from islands.losses import sinkhorn_divergence, uncertainty_loss
-from islands.models.base import Predictor, Sequences, Shape
-from islands.models.layers import Attention, Decoder, Encoder, InputEncoder, until_end, with_end
+from islands.models.base import SequencePredictor, Sequences, Shape
+from islands.models.layers import Attention, Decoded, Decoder, Encoder, InputEncoder, until_end, with_end
+from islands.models.settings import Steps, Weight, WidthOrDefault
 from islands.training import Batch, lr_for, tensors, train
 
 TRAINED_STEPS = 24  # the loss covers this many future actions; decoding goes on beyond them
@@ -38,10 +39,10 @@ def trimmed(batch: Batch) -> tuple[Tensor, Tensor]:
 def budget(examples: int, width: int, effort: float) -> dict[str, Any]:
     """Updates and batch size grow with the data, and the learning rate falls with the width."""
     updates = effort * max(5.5 * examples**0.5, 450)
-    return {"updates": updates, "size": 32 if examples < 5_000 else 64, "rate": lr_for(width)}
+    return {"updates": updates, "batch_size": 32 if examples < 5_000 else 64, "lr": lr_for(width)}
 
 
-class Seq2Seq(Predictor):
+class Seq2Seq(SequencePredictor):
     """encoder: "attention", "plain" (its last state only) or "mean" (the mean input: Mean+GRU).
     past, future: Eq. 7's two factors. likelihood, transport: the weights of Eq. 11's two terms.
     context: observed actions shown, for label input. ahead: 1 trains on the next action alone.
@@ -49,18 +50,19 @@ class Seq2Seq(Predictor):
     """
 
     reads_features = True
+    loss_weights = ("likelihood", "transport")
 
     def __init__(
         self,
         shape: Shape,
-        width: int | None = None,
-        encoder: str = "attention",
+        width: WidthOrDefault = None,
+        encoder: Literal["attention", "plain", "mean"] = "attention",
         past: bool = False,
         future: bool = False,
-        likelihood: float = 1.0,
-        transport: float = 0.0,
-        context: int = STEPS,
-        ahead: int = TRAINED_STEPS,
+        likelihood: Weight = 1.0,
+        transport: Weight = 0.0,
+        context: Steps = STEPS,
+        ahead: Steps = TRAINED_STEPS,
         classify: bool = False,
     ) -> None:
         super().__init__(shape)
@@ -72,23 +74,22 @@ class Seq2Seq(Predictor):
         width = self.width
         self.mean = torch.nn.Linear(self.reader.width, width) if encoder == "mean" else None
         self.encoder = None if self.mean else Encoder(self.reader.width, width)
-        attention = {"attention": Attention(width), "plain": None, "mean": None}[encoder]
-        self.decoder = Decoder(shape.classes, width, attention)
+        attention = Attention(width)  # made in any case, so that a seed starts both decoders alike
+        self.decoder = Decoder(shape.classes, width, attention if encoder == "attention" else None)
 
-    def forward(self, batch: Batch, steps: int, target: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Logits (B, Q, C + 1) and attention weights (B, Q, S)."""
+    def forward(self, batch: Batch, steps: int, target: Tensor | None = None) -> Decoded:
         observed, mask = trimmed(batch)
-        x = self.reader(observed)
+        x = self.reader(observed)  # (B, S, inputs)
         if self.encoder:
             h, last = self.encoder(x, mask)
         elif self.mean:
             h, last = x, self.mean(x.sum(1) / mask.sum(1, keepdim=True)).tanh()
-        return self.decoder(h, mask, last, steps, target, stop=target is None)[:2]
+        return self.decoder(h, mask, last, steps, target, stop=target is None)
 
     def loss(self, batch: Batch) -> Tensor:
         """Eq. 11."""
         target = batch["target"][:, : int(batch["target_count"].max())]
-        logits, _ = self(batch, target.shape[1], target)
+        logits = self(batch, target.shape[1], target).logits  # (B, Q, C + 1)
         seen, unseen = batch["seen"], batch["unseen"]
         loss = self.likelihood * uncertainty_loss(logits, target, seen, unseen, self.past, self.future)
         if self.transport:
@@ -111,10 +112,10 @@ class Seq2Seq(Predictor):
         self.reader.adapt(examples["observed"])
         train(self, examples, self.loss, **budget(len(examples["target"]), self.width, effort))
 
-    def decode(self, prefixes: Sequence[Prefix]) -> tuple[Tensor, Tensor]:
+    def decode(self, prefixes: Sequence[Prefix]) -> Decoded:
         return self(tensors(as_steps(prefixes, self.context)), self.steps)
 
     def predict_sequences(self, prefixes: Sequence[Prefix]) -> Sequences:
-        p, kept = (x.numpy() for x in until_end(self.decode(prefixes)[0]))
+        p, kept = (x.numpy() for x in until_end(self.decode(prefixes).logits))
         actions = [row[keep] for row, keep in zip(p.argmax(-1), kept, strict=True)]
         return Sequences(actions, p[:, 0], (p * kept[..., None]).sum(1))

@@ -1,23 +1,23 @@
-"""From a model's class and settings to a trained model, alone or as a ensemble."""
+"""From a model's class and settings to a trained model."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import torch
-from torch import nn
 
-from islands.arrays import Array
 from islands.data.dataset import Dataset
-from islands.data.prefix import Prefix
+from islands.data.prefix import training_input
+from islands.errors import DataError
 from islands.models.base import Predictor, Shape
+from islands.models.ensemble import Ensemble
 from islands.models.recogniser import Recognising
+from islands.models.settings import check_settings, defaults_of
 from islands.training import seeded
 
 WIDE = 512  # features from which on a model is worth all the cores
+CALIBRATION_MEMBERS = 3
 
 
 @dataclass(frozen=True)
@@ -28,41 +28,66 @@ class ModelSpec:
     settings: dict[str, Any] = field(default_factory=dict)
     members: int = 1
 
-    def but(self, **settings: Any) -> ModelSpec:
-        members = settings.pop("members", self.members)
-        return replace(self, settings=self.settings | settings, members=members)
+    def __repr__(self) -> str:
+        settings = self.settings | ({"members": self.members} if self.members > 1 else {})
+        return f"{self.kind.__name__}({', '.join(f'{name}={value!r}' for name, value in settings.items())})"
+
+    def but(self, **changes: Any) -> ModelSpec:
+        """The same model with other settings. This is where every setting is checked."""
+        check_settings(self.kind, changes)
+        members = changes.pop("members", self.members)
+        changed = replace(self, settings=self.settings | changes, members=members)
+        if members > 1 and not self.kind.forecasts_frames:
+            raise DataError("members must be 1 for a sequence model: only forecasts of frames can be averaged")
+        if self.kind.loss_weights and not any(changed.every_setting[name] for name in self.kind.loss_weights):
+            raise DataError(f"{' and '.join(self.kind.loss_weights)} are all 0, which leaves nothing to learn")
+        return changed
+
+    @property
+    def every_setting(self) -> dict[str, Any]:
+        """The settings, with the defaults written out."""
+        return defaults_of(self.kind) | self.settings
+
+    def as_trained(self) -> ModelSpec:
+        """Without the settings that change only the forecast. Models that agree in this can share a training."""
+        kept = {name: value for name, value in self.settings.items() if name not in self.kind.forecast_settings}
+        return replace(self, settings=kept)
+
+    def for_calibration(self) -> ModelSpec:
+        """An ensemble of this model, whose members can each forecast for people whom they have not seen."""
+        return self if self.members > 1 else replace(self, members=CALIBRATION_MEMBERS)
 
     def build(self, shape: Shape) -> Predictor:
+        """An untrained model."""
         if self.members > 1:
-            return Ensemble(shape, [self.but(members=1).build(shape) for _ in range(self.members)])
+            return Ensemble(shape, [replace(self, members=1).build(shape) for _ in range(self.members)])
         if shape.dims and not self.kind.reads_features:
             return Recognising(shape, self.kind(replace(shape, dims=0), **self.settings))
         return self.kind(shape, **self.settings)
 
-
-class Ensemble(Predictor):
-    """The mean of several models. Member i has not seen the test side of `data.by_person(members)[i]`."""
-
-    def __init__(self, shape: Shape, members: Sequence[Predictor]) -> None:
-        super().__init__(shape)
-        self.members: Any = nn.ModuleList(members)
-
-    def learn(self, data: Dataset, input: str, effort: float) -> None:
-        enough = len(data.people) >= len(self.members)
-        parts = [fold.train for fold in data.by_person(len(self.members))] if enough else [data] * len(self.members)
-        for member, part in zip(self.members, parts, strict=True):
-            member.learn(part, input, effort)
-
-    def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
-        return np.mean([member.predict(prefixes, times) for member in self.members], axis=0)
+    def restore(self, shape: Shape, weights: dict[str, torch.Tensor]) -> Predictor:
+        """A model with these trained weights."""
+        with seeded(0):  # building draws random numbers, which are the caller's
+            predictor = self.build(shape)
+        for name, buffer in predictor.named_buffers():
+            if name in weights:  # a baseline's tables take their size from its data
+                buffer.data = weights[name]
+        predictor.load_state_dict(weights)
+        return predictor.eval().requires_grad_(False)
 
 
-def trained(
-    recipe: ModelSpec, data: Dataset, input: str = "true", seed: int = 0, effort: float = 1, device: str = "cpu"
+def train_predictor(
+    spec: ModelSpec, data: Dataset, input: str = "true", seed: int = 0, effort: float = 1, device: str = "cpu"
 ) -> Predictor:
-    """Train on `device`. The model comes back on the CPU, where forecasts are made."""
+    """Train on `device`, for this input. The model comes back on the CPU, where forecasts are made."""
     shape = Shape.of(data, input)
     with seeded(seed, torch.get_num_threads() if shape.dims >= WIDE else 1):
-        predictor = recipe.build(shape).to(device)
-        predictor.learn(data, input, effort)
+        predictor = spec.build(shape).to(device)
+        predictor.check(data)
+        predictor.learn(data, training_input(input), effort)
     return predictor.cpu().eval().requires_grad_(False)
+
+
+def with_settings(predictor: Predictor, spec: ModelSpec) -> Predictor:
+    """A model that was trained as `spec.as_trained()`, now with all of the settings."""
+    return spec.restore(predictor.shape, predictor.state_dict())

@@ -29,8 +29,8 @@ class Supervised(ThreeDecoders):
         }
         del prefixes, pairs  # wide features are large
         self.reader.adapt(np.asarray(examples["observed"]))
-        train(self, examples, self.loss, updates=effort * 110 * len(data) ** 0.28, size=32, rate=self.rate)
+        train(self, examples, self.loss, updates=effort * 110 * len(data) ** 0.28, batch_size=32, lr=self.lr)
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
-        logits, _ = self.decode(prefixes, PSEUDO_STATES)
+        logits = self.decode(prefixes, PSEUDO_STATES).logits  # (N, Z, C + 1)
         return interpolate(logits[..., :-1].softmax(-1), prefixes, times)

@@ -13,6 +13,7 @@ from islands.data.prefix import Prefix, at_random_cuts, on_grid
 from islands.losses import coarse_loss, cross_entropy
 from islands.models.base import Predictor, Shape, progress, segments_to_frames
 from islands.models.layers import InputEncoder
+from islands.models.settings import Width
 from islands.training import Batch, draw_seed, train
 
 SPANNING = (4, 7, 10)  # snippets over the whole past
@@ -47,7 +48,7 @@ class TemporalAggregates(Predictor):
     reads_features = True
     groups: Tensor
 
-    def __init__(self, shape: Shape, width: int = 32) -> None:
+    def __init__(self, shape: Shape, width: Width = 32) -> None:
         super().__init__(shape)
         self.reader, hidden = InputEncoder(shape), 3 * width
         self.into = nn.Linear(self.reader.width, width)
@@ -102,7 +103,7 @@ class TemporalAggregates(Predictor):
         }
         del prefixes  # wide features are large
         self.reader.adapt(examples["observed"])
-        train(self, examples, self.loss, updates=effort * 130 * len(data) ** 0.3, size=32, rate=5e-3)
+        train(self, examples, self.loss, updates=effort * 130 * len(data) ** 0.3, batch_size=32, lr=5e-3)
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         past = self(torch.as_tensor(on_grid(prefixes)), torch.as_tensor(progress(prefixes, self.shape)))

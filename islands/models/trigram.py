@@ -11,16 +11,17 @@ from torch import Tensor
 from islands.arrays import Array, Runs, pad
 from islands.data.dataset import Dataset
 from islands.data.prefix import Prefix
-from islands.models.base import Predictor, Sequences, Shape
+from islands.models.base import SequencePredictor, Sequences, Shape
 from islands.models.baselines import certain, mean_lengths, played_out
 
 START = -1
 
 
-class Random(Predictor):
+class Random(SequencePredictor):
     """The paper's Random row: random scores at each step, until the end token wins."""
 
     reads_features = True
+    draws_at_random = True
 
     def predict_sequences(self, prefixes: Sequence[Prefix]) -> Sequences:
         rng, classes = np.random.default_rng([int(p.frames) for p in prefixes]), self.shape.classes
@@ -30,9 +31,10 @@ class Random(Predictor):
         return Sequences([s.argmax(1) for s in scores], first, total)
 
 
-class Trigram(Predictor):
+class Trigram(SequencePredictor):
     """Follows the commonest successor of the last two actions, backing off to one action, then none."""
 
+    forecasts_frames = True  # at mean durations
     transcripts: Tensor
     durations: Tensor
 

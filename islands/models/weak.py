@@ -1,6 +1,7 @@
 """Ng & Fernando IV: one encoder and three decoders, trained without a single frame label."""
 
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -10,17 +11,28 @@ from torch.nn import functional as F
 from islands.arrays import Array, pad
 from islands.data.dataset import Annotation, Dataset
 from islands.data.prefix import Prefix, observe, on_grid, weak_annotations
-from islands.errors import DataError, unknown
 from islands.losses import uncertainty_loss
 from islands.models.base import Predictor, Shape, interpolate
-from islands.models.layers import Attention, Decoder, Encoder, InputEncoder, everything, until_end, with_end
+from islands.models.layers import Attention, Decoded, Decoder, Encoder, InputEncoder, everything, until_end, with_end
+from islands.models.settings import Weight, WidthOrDefault
 from islands.training import Batch, lr_for, tensors, train
 
 PSEUDO_STATES = 32  # equal steps of the rest of the video
 MIDDLES = (torch.arange(PSEUDO_STATES) + 0.5) / PSEUDO_STATES
 BLUR = 0.25  # of a boundary in the monotonic alignment
-ALIGNMENTS = ("attention", "equal", "monotonic")
 MAX_ACTIONS = 32  # decoded on either side of the cut
+
+
+class BothSides(NamedTuple):
+    """Something for each side of the cut."""
+
+    observed: Tensor
+    future: Tensor
+
+
+class Aligned(NamedTuple):
+    actions: Tensor  # (B, Q, C) probabilities
+    alignment: Tensor  # (B, Q, Z) each action's hold on each pseudo state
 
 
 class ThreeDecoders(Predictor):
@@ -28,10 +40,12 @@ class ThreeDecoders(Predictor):
 
     reads_features = True
 
-    def __init__(self, shape: Shape, width: int | None = None, bidirectional: bool = True, gamma: float = 2) -> None:
+    def __init__(
+        self, shape: Shape, width: WidthOrDefault = None, bidirectional: bool = True, gamma: Weight = 2
+    ) -> None:
         super().__init__(shape)
         width = width or shape.hidden(paper=shape.dims)
-        self.gamma, self.rate = gamma, lr_for(width)
+        self.gamma, self.lr = gamma, lr_for(width)
         self.reader = InputEncoder(shape)
         self.encoder = Encoder(self.reader.width, width, bidirectional)
         self.observed_decoder = Decoder(shape.classes, width, Attention(width))
@@ -44,25 +58,25 @@ class ThreeDecoders(Predictor):
         length = np.log([[p.length / self.shape.length] for p in prefixes]) + 0 * place
         return {"observed": on_grid(prefixes), "clock": np.stack([4 * place - 2, length], -1)}
 
-    def states(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def states(self, batch: Batch) -> BothSides:
         """Eq. 12-13: the observed states (B, S, D) and the pseudo states of the future (B, Z, D)."""
         x = self.reader(batch["observed"])
         observed, last = self.encoder(x, everything(x))
-        return observed, self.pseudo_decoder(batch["clock"], last[None].contiguous())[0]
+        return BothSides(observed, self.pseudo_decoder(batch["clock"], last[None].contiguous())[0])
 
-    def both_sides(self, batch: Batch, before: Tensor, after: Tensor) -> tuple[Tensor, Tensor]:
+    def both_sides(self, batch: Batch, before: Tensor, after: Tensor) -> BothSides:
         """Logits for the observed and for the future target. Both decoders start from the state at the cut."""
         observed, pseudo = self.states(batch)
         last = observed[:, -1]
-        return (
-            self.observed_decoder(observed, everything(observed), last, before.shape[1], before)[0],
-            self.future_decoder(pseudo, everything(pseudo), last, after.shape[1], after)[0],
+        return BothSides(
+            self.observed_decoder(observed, everything(observed), last, before.shape[1], before).logits,
+            self.future_decoder(pseudo, everything(pseudo), last, after.shape[1], after).logits,
         )
 
-    def decode(self, prefixes: Sequence[Prefix], steps: int) -> tuple[Tensor, Tensor]:
-        """Eq. 14: future logits (B, Q, C + 1) and attention over the pseudo states (B, Q, Z)."""
+    def decode(self, prefixes: Sequence[Prefix], steps: int) -> Decoded:
+        """Eq. 14: the future actions, with attention over the pseudo states."""
         observed, pseudo = self.states(tensors(self.inputs(prefixes)))
-        return self.future_decoder(pseudo, everything(pseudo), observed[:, -1], steps)[:2]
+        return self.future_decoder(pseudo, everything(pseudo), observed[:, -1], steps)
 
 
 def frame_scores(alignment: Tensor, actions: Tensor) -> Tensor:
@@ -87,20 +101,21 @@ class Weak(ThreeDecoders):
     "monotonic" is ours, and shares it by class durations that are learned from cuts and lengths alone.
     """
 
+    needs_frame_labels = False
+    forecast_settings = ("alignment",)
+    loss_weights = ("gamma", "observed_weight")
+
     def __init__(
         self,
         shape: Shape,
-        width: int | None = None,
+        width: WidthOrDefault = None,
         bidirectional: bool = True,
-        gamma: float = 2,
-        observed_weight: float = 1,
-        alignment: str = "attention",
+        gamma: Weight = 2,
+        observed_weight: Weight = 1,
+        alignment: Literal["attention", "equal", "monotonic"] = "attention",
     ) -> None:
         super().__init__(shape, width, bidirectional, gamma)
-        if alignment not in ALIGNMENTS:
-            raise DataError(unknown("alignment", alignment, ALIGNMENTS))
         self.observed_weight, self.alignment = observed_weight, alignment
-        self.unit = shape.length / shape.actions  # a typical action's frames
         self.log_duration = nn.Embedding(shape.classes, 1, _weight=torch.zeros(shape.classes, 1))
 
     def loss(self, batch: Batch) -> Tensor:
@@ -127,9 +142,9 @@ class Weak(ThreeDecoders):
             "actions": pad([np.append(n.before, n.after[int(n.before[-1] == n.after[0]) :]) for n in notes]),
             "current": [[len(note.before) - 1] for note in notes],
             "cut": [p.frames / p.length for p in prefixes],
-            "length": [p.length / self.unit for p in prefixes],
+            "length": [p.length / self.shape.action_length for p in prefixes],
         }
-        train(self.log_duration, examples, loss, updates=200 * effort, size=256, rate=0.05, decay=0)
+        train(self.log_duration, examples, loss, updates=200 * effort, batch_size=256, lr=0.05, weight_decay=0)
 
     def learn(self, data: Dataset, input: str, effort: float) -> None:
         notes = [note for video in data for note in weak_annotations(video)]
@@ -143,22 +158,22 @@ class Weak(ThreeDecoders):
             examples[count] = np.array([len(transcript) for transcript in transcripts])
         self.reader.adapt(examples["observed"])
         updates = effort * 40 * len(notes) ** 0.33
-        train(self, examples, self.loss, updates=updates, size=32, rate=self.rate)
+        train(self, examples, self.loss, updates=updates, batch_size=32, lr=self.lr)
         self.learn_durations(notes, prefixes, effort)
 
-    def align(self, prefixes: Sequence[Prefix]) -> tuple[Tensor, Tensor]:
-        """The forecast actions (B, Q, C), and their alignment (B, Q, Z) with the future."""
-        logits, attention = self.decode(prefixes, min(self.shape.longest + 1, MAX_ACTIONS))
+    def align(self, prefixes: Sequence[Prefix]) -> Aligned:
+        """The forecast actions, and where in the future each lies."""
+        logits, attention, _ = self.decode(prefixes, min(self.shape.longest + 1, MAX_ACTIONS))
         actions, kept = until_end(logits)
         if self.alignment == "monotonic":
             lengths = actions @ (self.log_duration.weight[:, 0] / 2).exp() * kept  # trust the durations by half
             lengths[:, 0] *= 0.7  # that action is under way
-            left = torch.tensor([[p.remaining / self.unit] for p in prefixes]).float()
+            left = torch.tensor([[p.remaining / self.shape.action_length] for p in prefixes]).float()
             # Too few actions are stretched to fill the future. Too many are not squeezed: they just run over.
-            return actions, in_order(lengths / torch.minimum(left, lengths.sum(1, keepdim=True)), kept, BLUR)
+            return Aligned(actions, in_order(lengths / torch.minimum(left, lengths.sum(1, keepdim=True)), kept, BLUR))
         if self.alignment == "equal":
-            return actions, in_order(kept / kept.sum(1, keepdim=True), kept, blur=1e-3)
-        return actions, attention * kept[..., None]
+            return Aligned(actions, in_order(kept / kept.sum(1, keepdim=True), kept, blur=1e-3))
+        return Aligned(actions, attention * kept[..., None])
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         actions, alignment = self.align(prefixes)

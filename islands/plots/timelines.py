@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,21 @@ from islands.data.dataset import Dataset
 from islands.errors import DataError, unknown
 from islands.plots.style import GREY, ink_on, palette, styled
 
-if TYPE_CHECKING:
-    from islands.api.forecast import Forecast
-
 WIDTH = 9.5  # inches
 SEA = np.array([0.93, 0.96, 0.98])
+
+
+class ForecastView(NamedTuple):
+    """What is drawn of a forecast."""
+
+    classes: tuple[str, ...]
+    hierarchy: dict[str, str]
+    input: str
+    fps: float | None
+    observed: Runs
+    edges: Array  # (G + 1,) frames after the cut
+    steps: Array  # (G, C) probabilities
+    likeliest: Runs
 
 
 def bar(
@@ -94,10 +104,12 @@ def stack(ax: Axes, edges: Array, probabilities: Array, colours: Array, names: S
     ax.set(ylim=(0, 1), ylabel="probability", yticks=[0, 0.5, 1])
 
 
-def draw_forecast(forecast: Forecast, precision: float, truth: Sequence[str] | Array | None) -> Figure:
+def draw_forecast(
+    forecast: ForecastView, islands: pd.DataFrame, precision: float, truth: Sequence[str] | Array | None
+) -> Figure:
     colours, hues = palette(forecast.classes, forecast.hierarchy)
     fps, seen, names = forecast.fps or 1, forecast.observed, [*forecast.classes, "features"]
-    colours, cut, islands = np.vstack([colours, [0.8] * 3]), seen.ends[-1], forecast.islands(precision)
+    colours, cut = np.vstack([colours, [0.8] * 3]), seen.ends[-1]
     span = (cut + forecast.edges[-1]) / fps
     rows = ["likeliest", f"islands at {precision:.0%}", *([] if truth is None else ["what happened"])]
     with styled(WIDTH, 3.9) as figure:
@@ -105,7 +117,7 @@ def draw_forecast(forecast: Forecast, precision: float, truth: Sequence[str] | A
         stack(top, (cut + forecast.edges) / fps, forecast.steps, colours, names)
         top.text(cut / fps / 2, 0.5, "observed", ha="center", color=GREY)
         top.set_title(f"A forecast from {forecast.input}{'' if forecast.input == 'features' else ' labels'}")
-        timelines = {0: forecast.timeline()}
+        timelines = {0: forecast.likeliest}
         if truth is not None:
             numbers = pd.Index(forecast.classes).get_indexer(list(truth[: forecast.edges[-1]]))
             if (numbers < 0).any() or not len(numbers):

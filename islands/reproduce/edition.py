@@ -1,7 +1,6 @@
 """An HTML edition of executed notebooks that needs no network."""
 
 import re
-from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
@@ -26,13 +25,15 @@ def with_mathml(markdown: str) -> str:
     def drawn(match: re.Match[str]) -> str:
         return convert(match[1], display="block") if match[1] else convert(match[2]) if match[2] else match[0]
 
-    return re.sub(r"(\]\(\d\d_\w+)\.ipynb", r"\1.html", MATH.sub(drawn, markdown))
+    return re.sub(r"(\]\([\w./]*\d\d_\w+)\.ipynb", r"\1.html", MATH.sub(drawn, markdown))
 
 
-def write_edition(notebooks: Sequence[Path], folder: Path) -> Path:
-    """A page per notebook, and the index, whose path is returned."""
+def write_edition(notebooks: Path, folder: Path) -> Path:
+    """A page for each notebook in or below a folder, and the index, whose path is returned."""
     exporter, entries = HTMLExporter(exclude_input_prompt=True, exclude_output_prompt=True), []
-    for path in notebooks:
+    for path in sorted(notebooks.rglob("*.ipynb")):
+        name = path.relative_to(notebooks).with_suffix(".html")
+        home = f'<main><a href="{"../" * (len(name.parts) - 1)}index.html">All notebooks</a>'
         notebook = nbformat.read(path, 4)
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
@@ -40,12 +41,10 @@ def write_edition(notebooks: Sequence[Path], folder: Path) -> Path:
             elif cell.cell_type == "code":  # progress bars
                 cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
         title = notebook.cells[0].source.split("\n")[0].lstrip("# ")
-        entries.append(f'<li><a href="{path.stem}.html">{escape(title)}</a></li>')
+        entries.append(f'<li><a href="{name.as_posix()}">{escape(title)}</a></li>')
         page = SCRIPT.sub("", exporter.from_notebook_node(notebook, {"metadata": {"name": title}})[0])
-        with atomically(folder / f"{path.stem}.html") as partial:
-            partial.write_text(
-                page.replace("</head>", LOOK).replace("<main>", '<main><a href="index.html">All notebooks</a>'), "utf-8"
-            )
+        with atomically(folder / name) as partial:
+            partial.write_text(page.replace("</head>", LOOK).replace("<main>", home), "utf-8")
     with atomically(folder / "index.html") as partial:
         body = '<body style="font: 18px/1.8 sans-serif; max-width: 44em; margin: 3em auto"><h1>islands</h1>'
         partial.write_text(

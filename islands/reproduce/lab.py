@@ -5,27 +5,30 @@ from __future__ import annotations
 import json
 import os
 import platform
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 import torch
 
-from islands.api.model import pick_device
 from islands.data.dataset import Dataset, Fold
 from islands.data.folder import BENCHMARKS, find_datasets
 from islands.data.load import load_dataset
+from islands.data.prefix import training_input
 from islands.evaluation.bootstrap import person_weights
 from islands.evaluation.fingerprint import package_hash
 from islands.evaluation.jobs import Job, Runner
 from islands.evaluation.results import VALUES
-from islands.files import COMMITTED, atomically, workplace
-from islands.models.spec import ModelSpec, trained
+from islands.files import COMMITTED, atomically, user_path, workplace
+from islands.models.spec import ModelSpec, train_predictor, with_settings
+from islands.training import pick_device
 
 SIMULATED_EFFORT, QUICK_EFFORT = 0.25, 0.1
+
+Choice = TypeVar("Choice")
 
 
 class Measurement(NamedTuple):
@@ -34,6 +37,11 @@ class Measurement(NamedTuple):
     job: Job
     test: Dataset
     names: dict[str, Any]
+
+
+def available(data: Dataset, inputs: Sequence[str]) -> list[str]:
+    """Those of the inputs that the data set has."""
+    return [input for input in data.inputs if input in inputs]
 
 
 def read_results(path: Path) -> pd.DataFrame:
@@ -69,13 +77,13 @@ class Lab:
         self.device = pick_device(self.device)
         self.full = self.data is not None and not self.quick
         self.effort = self.effort or (1 if self.full else QUICK_EFFORT if self.quick else SIMULATED_EFFORT)
-        kept = Path(os.environ.get("ISLANDS_CACHE") or workplace() / "build" / "cache")
+        kept = user_path(os.environ.get("ISLANDS_CACHE") or workplace() / "build" / "cache")
         self.runner = Runner(kept, self.jobs, self.scheduler, self.progress)
         self._load = cache(load_dataset)
 
     @cached_property
     def found(self) -> dict[str, Path | str]:
-        return find_datasets(Path(self.data), every_fold=self.full) if self.data else {}
+        return find_datasets(user_path(self.data), every_fold=self.full) if self.data else {}
 
     @property
     def reproduces(self) -> bool:
@@ -86,7 +94,7 @@ class Lab:
     def folder(self) -> Path:
         """Where this run writes."""
         if self.out:
-            return Path(self.out)
+            return user_path(self.out)
         if self.reproduces:
             return workplace() / "figures"
         return workplace() / "build" / ("kitchen" if self.data is None else "quick" if self.quick else "own")
@@ -108,6 +116,12 @@ class Lab:
         own = [name for name in self.found if name not in BENCHMARKS] if "own" in names else []
         return [self._load(self.found[name], root=self.data) for name in [*names, *own] if name in self.found]
 
+    def each(self, choices: Mapping[str, Choice]) -> Iterator[tuple[Dataset, Choice]]:
+        """The data sets of `choices` that this run has, each with what was chosen for it."""
+        for name, choice in choices.items():
+            if (name == "kitchen") == (self.data is None):
+                yield from ((data, choice) for data in self.datasets(name))
+
     def folds(self, data: Dataset, validation: int = 0) -> Sequence[Fold]:
         """The test folds, or as many validation folds: each holds out a quarter of fold 1's training people."""
         folds = data.folds[0].train.by_person(4)[:validation] if validation else data.folds
@@ -117,30 +131,31 @@ class Lab:
         return range(self.first_seed, self.first_seed + (count if self.full else 1))
 
     def training(
-        self, recipe: ModelSpec, train: Dataset, input: str = "true", seed: int | None = None, effort: float = 1
+        self, spec: ModelSpec, train: Dataset, input: str = "true", seed: int | None = None, effort: float = 1
     ) -> Job:
-        """The job that trains a model. One for recognised input is trained on true labels."""
-        learns_from, seed = "features" if input == "features" else "true", self.first_seed if seed is None else seed
-        return Job(trained, recipe, train, learns_from, seed, effort * (self.effort or 1), self.device)
+        """The job that gives a trained model. Those that differ only in how they forecast share one training."""
+        seed, effort = self.first_seed if seed is None else seed, effort * (self.effort or 1)
+        job = Job(train_predictor, spec.as_trained(), train, training_input(input), seed, effort, self.device)
+        return job if spec == spec.as_trained() else Job(with_settings, job, spec)
 
-    def model(self, recipe: ModelSpec, train: Dataset, input: str = "true") -> Any:
+    def model(self, spec: ModelSpec, train: Dataset, input: str = "true") -> Any:
         """One trained predictor, from the cache if it is there."""
-        return self.runner.run([self.training(recipe, train, input)])[0]
+        return self.runner.run([self.training(spec, train, input)])[0]
 
-    def collect(self, runs: Iterable[Measurement]) -> pd.DataFrame:
+    def collect(self, measurements: Iterable[Measurement]) -> pd.DataFrame:
         """Run the jobs, and join their draws tables."""
-        runs = list(runs)
+        wanted = list(measurements)
         weight = cache(lambda test: person_weights(test.people).mean(1))
         tables = [
-            table.assign(**{"seed": 0} | run.names, weight=[weight(run.test)] * len(table))
-            for run, table in zip(runs, self.runner.run([run.job for run in runs]), strict=True)
+            table.assign(**{"seed": 0} | each.names, weight=[weight(each.test)] * len(table))
+            for each, table in zip(wanted, self.runner.run([each.job for each in wanted]), strict=True)
         ]
         return pd.concat(tables, ignore_index=True)
 
     def store(self, experiment: str, data: Dataset, results: pd.DataFrame) -> None:
-        """Write one experiment's results on one data set, and beside them where they came from."""
+        """Write one experiment's results on one data set, and beside them where each input's rows came from."""
         path = self.folder / "results" / f"{experiment}.{data.name}.csv"
-        provenance = {
+        record = {
             "code": package_hash(),
             "data": data.digest,
             "seeds": list(self.seeds(int(results["seeds"].max()))),
@@ -150,9 +165,11 @@ class Lab:
             "job_seconds": round(sum(self.runner.cost(self.runner.asked).values())),
         }
         self.runner.asked.clear()
-        if self.full and path.exists():  # an input that this run lacks keeps its rows
-            earlier = read_results(path)
+        provenance: dict[str, Any] = dict.fromkeys(results["input"], record)
+        if self.full and path.exists():  # an input that this run lacks keeps its rows, and their record
+            earlier, records = read_results(path), json.loads(path.with_suffix(".json").read_text())
             kept = earlier[~earlier["input"].isin(results["input"])]
+            provenance |= {input: records.get(input) for input in kept["input"]}
             results = pd.concat([results, kept]) if len(kept) else results
         with atomically(path, self.staging) as table, atomically(path.with_suffix(".json"), self.staging) as beside:
             results.round(4).to_csv(table, index=False, lineterminator="\n")

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from islands.data.folder import BENCHMARKS, check_complete, find_datasets
 from islands.errors import DataError
 from islands.evaluation.results import VALUES
-from islands.files import COMMITTED, atomically, workplace
+from islands.files import COMMITTED, EXPERIMENTS, NOTEBOOKS, atomically, user_path, workplace
 from islands.reproduce.edition import write_edition
 from islands.reproduce.lab import Lab, read_results
 
@@ -122,7 +122,7 @@ def write_manifest(lab: Lab) -> None:
 
 
 @contextmanager
-def alone(lab: Lab) -> Iterator[None]:
+def output_lock(lab: Lab) -> Iterator[None]:
     """One run at a time in an output folder. A second one waits, and then finds the first one's cache."""
     lab.staging.mkdir(parents=True, exist_ok=True)
     lock = FileLock(lab.staging / "lock")
@@ -141,7 +141,10 @@ def alone(lab: Lab) -> Iterator[None]:
 
 def reproduce(notebooks: Sequence[Path], data: Path | None, refresh: bool = False, **settings: Any) -> None:
     found = find_datasets(data, every_fold=not settings["quick"]) if data else {}
-    settings |= {"data": str(data) if found else None, "out": settings["out"] and str(Path(settings["out"]).resolve())}
+    settings |= {
+        "data": str(data) if found else None,
+        "out": settings["out"] and str(user_path(settings["out"]).resolve()),
+    }
     lab, start = Lab(**settings), time.time()
     if lab.folder.resolve() == COMMITTED.resolve() and not lab.reproduces:
         raise DataError(f"{lab.folder} is for full runs on the benchmarks; choose another --out")
@@ -152,7 +155,7 @@ def reproduce(notebooks: Sequence[Path], data: Path | None, refresh: bool = Fals
     check_data(lab)
     print(f"Training on {lab.device}; writing to {lab.folder}", flush=True)
     copies = workplace() / "build" / "notebooks" / lab.folder.name
-    with alone(lab):
+    with output_lock(lab):
         before = {}
         if lab.reproduces:
             before = {path.name: read_results(path) for path in sorted(COMMITTED.glob("results/*.csv"))}
@@ -162,11 +165,13 @@ def reproduce(notebooks: Sequence[Path], data: Path | None, refresh: bool = Fals
                         shutil.copyfile(path, partial)
         written = {path: path.stat().st_mtime_ns for path in lab.folder.glob("results/*.csv")}
         for notebook in notebooks:
-            execute(notebook, copies / notebook.name, {"settings": settings | {"progress": not refresh}})
+            copy = copies / notebook.relative_to(NOTEBOOKS)
+            parameters = {"settings": settings | {"progress": not refresh}} if notebook.parent == EXPERIMENTS else {}
+            execute(notebook, copy, parameters)
             if refresh:
-                save_outputs(copies / notebook.name, notebook)
+                save_outputs(copy, notebook)
         write_manifest(lab)
-        index = write_edition(sorted(copies.glob("*.ipynb")), workplace() / "build" / "html" / lab.folder.name)
+        index = write_edition(copies, workplace() / "build" / "html" / lab.folder.name)
         kept = sorted(
             path.name for path, stamp in written.items() if path.stat().st_mtime_ns == stamp and path.name in before
         )

@@ -11,9 +11,10 @@ from matplotlib.patches import Patch
 
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset
+from islands.plots.matrices import heat
 from islands.plots.style import BLUE, BROWN, GREEN, GREY, ORANGE, PINK, RED, palette, styled
 from islands.plots.timelines import SEA, WIDTH, bar, rows_of
-from islands.reproduce.charts import count, heat, one_legend, panels
+from islands.reproduce.charts import count, one_legend, panels
 
 FLOORS: dict[str, tuple[str, Any]] = {
     "always fine": (BLUE, "-"),

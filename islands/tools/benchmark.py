@@ -99,7 +99,7 @@ def batching(scratch: Path) -> Lines:
     with seeded(0):
         model = Seq2Seq(Shape.of(data, "true"))
         run = partial(train, model, model.examples(data, "true"), model.loss)
-        fast, slow = (seconds(partial(run, updates=640 // size, size=size), 3) for size in (64, 1))
+        fast, slow = (seconds(partial(run, updates=640 // size, batch_size=size), 3) for size in (64, 1))
     yield f"training on 640 sequences: by 64 {fast:.2f} s, one at a time {slow:.2f} s, {slow / fast:.0f} times"
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset, Video
-from islands.evaluation.protocol import MAX_HORIZON, Predictions, predict_dataset, step_edges, window
+from islands.evaluation.predictions import predict_dataset
+from islands.evaluation.protocol import MAX_HORIZON, window
 from islands.evaluation.selection import Choices, Selector
 from islands.metrics import floored
 from islands.models.base import Predictor
@@ -23,12 +24,6 @@ def cut_of(video: Video) -> int:
     return window(video.length, OBSERVED, MAX_HORIZON)[0]
 
 
-def edges_of(predictions: Predictions, row: int) -> Array:
-    """The frames after the cut at which that forecast's steps begin and end."""
-    start, end = window(predictions.videos[row].length, OBSERVED, MAX_HORIZON)
-    return step_edges(predictions.sizes[row], end - start, predictions.probabilities.shape[1])
-
-
 def timelines(
     predictors: Mapping[str, Predictor], videos: Dataset, input: str
 ) -> dict[str, dict[str, tuple[float, Runs]]]:
@@ -39,7 +34,7 @@ def timelines(
         for row, video in enumerate(predictions.videos):
             panels[video.id][name] = (
                 cut_of(video),
-                Runs.merged(predictions.probabilities[row].argmax(1), edges_of(predictions, row)[1:]),
+                Runs.merged(predictions.probabilities[row].argmax(1), predictions.edges[row][1:]),
             )
     return panels
 
@@ -48,7 +43,7 @@ def surprises(predictor: Predictor, videos: Dataset) -> dict[str, tuple[Array, A
     """For each video: seconds after the cut, the NLL of the model's choice, and that of the true label."""
     predictions, curves = predict_dataset(predictor, videos, "true", [OBSERVED]), {}
     for row, video in enumerate(predictions.videos):
-        edges, nll = edges_of(predictions, row), -np.log(floored(predictions.probabilities[row]))
+        edges, nll = predictions.edges[row], -np.log(floored(predictions.probabilities[row]))
         middles = (edges[:-1] + edges[1:]) / 2
         truth = video.runs.at(cut_of(video) + middles)
         curves[video.id] = middles / (videos.fps or 1), nll.min(1), nll[np.arange(len(nll)), truth]
@@ -63,7 +58,7 @@ def selections(
     choices = Choices.of(predictions, groups)
     answers = np.stack([selector.answers_fine(choices) for selector in selectors], 1)
     for row, video in enumerate(predictions.videos):
-        edges = edges_of(predictions, row)
+        edges = predictions.edges[row]
         made[video.id] = (
             video.runs.after(cut_of(video)).before(edges[-1]),
             edges,

@@ -12,18 +12,19 @@ import pandas as pd
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
-from islands.data.hierarchy import grouping
+from islands.data.hierarchy import memberships_of
 from islands.data.prefix import OBSERVED
 from islands.evaluation.bootstrap import Resampler
 from islands.evaluation.jobs import Job
-from islands.evaluation.protocol import MAX_HORIZON, Predictions, TrainingPriors, predict_dataset
+from islands.evaluation.predictions import Predictions, predict_dataset
+from islands.evaluation.priors import TrainingPriors, priors_of
+from islands.evaluation.protocol import MAX_HORIZON
 from islands.evaluation.selection import Choices, Selector, closed_form, oracle, train_selector, weighted_accuracy
 from islands.metrics import moc
 from islands.models.base import Predictor
 from islands.models.spec import ModelSpec
-from islands.reproduce.experiments.dense import inputs, priors_of
 from islands.reproduce.experiments.uncertainty import held_out_job
-from islands.reproduce.lab import Lab, Measurement
+from islands.reproduce.lab import Lab, Measurement, available
 
 BETAS = [0.25, 0.5, 1, 2]
 GAMMAS = [-0.9, -0.7, -0.4, 0, 0.5, 1, 2, 4]  # the paper's 1/β, and ours below 0, which favour coarse answers
@@ -41,13 +42,8 @@ def split(unseen: Predictions) -> People:
     return People(unseen.where(~validating), unseen.where(validating))
 
 
-def memberships(classes: tuple[str, ...], hierarchy: dict[str, str]) -> Array:
-    names, groups = grouping(classes, hierarchy)
-    return np.eye(len(names), dtype=np.float32)[list(groups)]
-
-
 def fit_selectors(unseen: Predictions, hierarchy: dict[str, str], temporal: bool, effort: float) -> Selectors:
-    groups = memberships(unseen.videos[0].classes, hierarchy)
+    groups = memberships_of(unseen.videos[0].classes, hierarchy)
     training, validation = (Choices.of(predictions, groups) for predictions in split(unseen))
     return {gamma: train_selector(training, validation, temporal, gamma, BETAS, effort) for gamma in GAMMAS}
 
@@ -109,7 +105,7 @@ def measure(
     *fitted: Selectors,
 ) -> pd.DataFrame:
     """Every selector on the test people, and on the validation people, with the sweep of γ."""
-    groups, learned, rows = memberships(test.classes, hierarchy), dict(zip(("TCN", "MLP"), fitted, strict=False)), []
+    groups, learned, rows = memberships_of(test.classes, hierarchy), dict(zip(("TCN", "MLP"), fitted, strict=False)), []
     for people, predictions in (
         ("test", predict_dataset(predictor, test, input)),
         ("validation", split(unseen).validation),
@@ -141,15 +137,15 @@ def compare(
     predictors: Mapping[str, ModelSpec],
     hierarchy: dict[str, str],
     with_mlp: Sequence[str] = (),
-    only: Sequence[str] = ("true", "recognised"),
+    inputs: Sequence[str] = ("true", "recognised"),
 ) -> pd.DataFrame:
-    runs = []
-    for input in inputs(data, only):
+    wanted = []
+    for input in available(data, inputs):
         for name, model in predictors.items():
             for number, (train, test) in enumerate(lab.folds(data)):
                 kinds = [True, False] if name in with_mlp else [True]
                 needs = lab.training(model, train, input), held_out_job(lab, model, train, input), Job(priors_of, train)
                 selectors = [selectors_job(lab, model, train, input, hierarchy, temporal) for temporal in kinds]
                 job = Job(measure, *needs, test, input, hierarchy, *selectors)
-                runs.append(Measurement(job, test, {"predictor": name, "input": input, "fold": number}))
-    return lab.collect(runs)
+                wanted.append(Measurement(job, test, {"predictor": name, "input": input, "fold": number}))
+    return lab.collect(wanted)

@@ -7,16 +7,16 @@ import pandas as pd
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
-from islands.data.prefix import OBSERVED
+from islands.data.hierarchy import memberships_of
 from islands.evaluation.bootstrap import Resampler, interval
-from islands.evaluation.calibration import COARSE, EARLY, FINE, LEVELS, calls, held_out, levels, thresholds
+from islands.evaluation.calibration import COARSE, FINE, LEVELS, calls, held_out_by_situation, levels, thresholds
 from islands.evaluation.jobs import Job
-from islands.evaluation.protocol import predict_dataset
+from islands.evaluation.predictions import predict_dataset
+from islands.evaluation.priors import priors_of
 from islands.models.base import Predictor
-from islands.models.spec import Ensemble, ModelSpec
-from islands.reproduce.experiments.dense import inputs
-from islands.reproduce.experiments.granularity import memberships
-from islands.reproduce.lab import Lab
+from islands.models.ensemble import Ensemble
+from islands.models.spec import ModelSpec
+from islands.reproduce.lab import Lab, available
 
 REQUESTS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
@@ -30,17 +30,17 @@ def measure(
     hierarchies: dict[str, dict[str, str]],
 ) -> dict[tuple[str, float, str], Array]:
     """By hierarchy, request and level: draws of the right frames, the called frames and all frames."""
-    unseen = held_out(ensemble, train, input, OBSERVED if input == "recognised" else EARLY)
+    _, unseen = next(held_out_by_situation(ensemble, train, input, priors_of(train)))  # the protocol's cuts are early
     predictions = predict_dataset(predictor, test, input)
     p, counts, draw, sums = predictions.probabilities, predictions.counts(), Resampler(predictions.people), {}
     frames = counts.sum(-1)
     for name, hierarchy in hierarchies.items():
-        groups = memberships(test.classes, hierarchy) if hierarchy else None
+        groups = memberships_of(test.classes, hierarchy)
         table, right = thresholds(unseen, groups), {FINE: calls(p, counts)[1]}
-        if groups is not None:
+        if hierarchy:
             right[COARSE] = calls(p @ groups, counts @ groups)[1]
         for request in REQUESTS:
-            called = levels(p, groups, table, request)
+            called = levels(p, p @ groups, table, request)
             for level, hit in right.items():
                 tally = np.stack([hit * (called == level), frames * (called == level), frames], -1).sum(1)
                 sums[name, request, LEVELS[level]] = draw.sum(tally)
@@ -52,7 +52,7 @@ def compare(
     data: Dataset,
     models: Mapping[str, ModelSpec],
     hierarchies: dict[str, dict[str, str]],
-    only: Sequence[str] | None = None,
+    inputs: Sequence[str],
 ) -> pd.DataFrame:
     """Tidy results. Frames are pooled over the folds, since a fold may have no call at all."""
     folds, rows = lab.folds(data), []
@@ -61,7 +61,7 @@ def compare(
             Job(
                 measure,
                 lab.training(model, train, input),
-                lab.training(model.but(members=3), train, input),
+                lab.training(model.for_calibration(), train, input),
                 train,
                 test,
                 input,
@@ -70,7 +70,7 @@ def compare(
             for train, test in folds
         ]
         for name, model in models.items()
-        for input in inputs(data, only)
+        for input in available(data, inputs)
     }
     lab.runner.complete([job for each in jobs.values() for job in each])
     for (name, input), each in jobs.items():

@@ -1,6 +1,6 @@
 """Sequence forecasts on folds: Ng & Fernando's Tables I to IV."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -9,24 +9,18 @@ from islands.evaluation.jobs import Job
 from islands.evaluation.sequence_scores import sequence_scores
 from islands.models.base import Predictor
 from islands.models.spec import ModelSpec
-from islands.reproduce.lab import Lab, Measurement
+from islands.reproduce.lab import Lab, Measurement, available
 
 
 def measure(predictor: Predictor | None, test: Dataset, input: str) -> pd.DataFrame:
     return pd.DataFrame(sequence_scores(predictor, test, input).items(), columns=["metric", "draws"])
 
 
-def inputs(data: Dataset) -> list[str]:
-    """Lea's files are there for their features. A data set with labels and features gets both rows."""
-    if data.name == "50salads_lea":
-        return ["features"]
-    return ["true"] if data.name == "kitchen" else [kind for kind in data.inputs if kind != "recognised"]
-
-
 def compare(
     lab: Lab,
     data: Dataset,
     models: Mapping[str, ModelSpec | None],
+    inputs: Sequence[str],
     seeds: int = 1,
     validation: int = 0,
     effort: float = 1,
@@ -38,7 +32,7 @@ def compare(
             test,
             {"method": name, "input": input, "fold": number, "seed": seed},
         )
-        for input in inputs(data)
+        for input in available(data, inputs)
         for name, model in models.items()
         for number, (train, test) in enumerate(lab.folds(data, validation))
         for seed in lab.seeds(seeds)

@@ -9,31 +9,21 @@ from islands.arrays import Array
 from islands.data.dataset import Dataset
 from islands.evaluation.bootstrap import Resampler
 from islands.evaluation.calibration import by_confidence, calls, held_out
+from islands.evaluation.forecasting import RESOLUTION
 from islands.evaluation.jobs import Job
-from islands.evaluation.protocol import RESOLUTION, Predictions, predict_dataset
+from islands.evaluation.predictions import Predictions, predict_dataset
 from islands.metrics import brier, calibration_error, floored, negative_log_likelihood, tempered
 from islands.models.base import Predictor
-from islands.models.spec import Ensemble, ModelSpec
-from islands.reproduce.experiments.dense import inputs
+from islands.models.spec import ModelSpec
 from islands.reproduce.lab import Lab, Measurement
 
 BINS = 15
 TEMPERATURES = np.geomspace(0.1, 10, 41)
 
 
-def unseen_people(ensemble: Ensemble, train: Dataset, input: str, sampling: bool = False) -> Predictions:
-    """The ensemble's forecasts for the training people, each by the member that has not seen them."""
-    for module in ensemble.modules():
-        if sampling and hasattr(module, "sampling"):
-            module.sampling = True  # type: ignore[assignment]
-    return held_out(ensemble, train, input)
-
-
 def held_out_job(lab: Lab, model: ModelSpec, train: Dataset, input: str) -> Job:
-    """A single model gets a ensemble of its kind. Test-time dropout can use the ensemble's."""
-    settings = dict(model.settings)
-    sampling = settings.pop("sampling", False)
-    return Job(unseen_people, lab.training(ModelSpec(model.kind, settings, 3), train, input), train, input, sampling)
+    """Forecasts for the training people, each by a copy of the model that has not seen them."""
+    return Job(held_out, lab.training(model.for_calibration(), train, input), train, input)
 
 
 def best_temperature(predictions: Predictions) -> float:
@@ -90,7 +80,7 @@ def compare(lab: Lab, data: Dataset, models: Mapping[str, ModelSpec], scale: boo
             test,
             {"method": name, "input": input, "fold": number},
         )
-        for input in inputs(data, ["true"])
+        for input in ["true"]
         for name, model in models.items()
         for number, (train, test) in enumerate(lab.folds(data))
     )

@@ -1,0 +1,79 @@
+"""`fit`: train a model, and measure the thresholds for its islands."""
+
+from typing import Any
+
+from islands.api.model import Model
+from islands.data.dataset import BACKGROUND, Dataset
+from islands.data.prefix import INPUTS, training_input
+from islands.errors import DataError, positive, unknown
+from islands.evaluation.calibration import calibrate
+from islands.evaluation.priors import priors_of
+from islands.models.catalogue import model_spec
+from islands.models.ensemble import Ensemble
+from islands.models.settings import FLAG, SEED, check, or_none
+from islands.models.spec import train_predictor
+from islands.training import pick_device
+
+
+def check_input(data: Dataset, input: str, training: bool = False) -> None:
+    """Refuse anything but a data set that has this input or, for `training`, the one that it is learned from."""
+    if not isinstance(data, Dataset) or not len(data):
+        raise DataError("expected a data set with videos, from islands.load_dataset or one of its folds")
+    if not isinstance(input, str) or input not in INPUTS:
+        raise DataError(unknown("input", input, INPUTS))
+    if (training_input(input) if training else input) not in data.inputs:
+        raise DataError(f"{data.name} has no {input} input; it has {', '.join(data.inputs)}")
+
+
+def background_is_action(data: Dataset) -> bool:
+    """Whether `background` is annotated like any other action, and does not merely fill the gaps."""
+    if BACKGROUND not in data.classes:
+        return False
+    return any(video.weak or data.classes.index(BACKGROUND) in video.spans[:, 2] for video in data)
+
+
+def fit(
+    data: Dataset,
+    model: str = "islands",
+    *,
+    input: str = "true",
+    seed: int = 0,
+    device: str = "auto",
+    effort: float = 1,
+    calibrated: bool | None = None,
+    **settings: Any,
+) -> Model:
+    """Train a model on all the videos of `data`.
+
+    input: what it will be shown: "true" labels, "recognised" labels, or "features".
+    effort: scales the number of training updates.
+    calibrated: measure thresholds for islands. By default only ensembles and "bayesian" do, since any
+        other model must be trained three more times for it.
+    settings: the model's own, like `width=128`.
+    """
+    spec, device = model_spec(model, **settings), pick_device(device)
+    positive(effort, "effort")
+    check("seed", seed, SEED)
+    check("calibrated", calibrated, or_none(FLAG))
+    check_input(data, input, training=True)
+    predictor, priors, thresholds = train_predictor(spec, data, input, seed, effort, device), priors_of(data), {}
+    if calibrated is None:
+        calibrated = predictor.calibrated_by_default
+    if calibrated and predictor.forecasts_frames and data.has_frame_labels:
+        ensemble = predictor
+        if spec.for_calibration() != spec:
+            ensemble = train_predictor(spec.for_calibration(), data, input, seed, effort, device)
+        assert isinstance(ensemble, Ensemble)
+        thresholds = calibrate(ensemble, data, priors)
+    return Model(
+        name=model,
+        spec=spec,
+        predictor=predictor,
+        classes=data.classes,
+        hierarchy=data.hierarchy,
+        fps=data.fps,
+        input=input,
+        background_is_action=background_is_action(data),
+        priors=priors,
+        thresholds=thresholds,
+    )

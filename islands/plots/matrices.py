@@ -1,0 +1,39 @@
+"""Heat maps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from islands.arrays import Array
+from islands.plots.style import styled
+
+
+def heat(ax: Axes, table: pd.DataFrame, numbers: str | None, **style: Any) -> None:
+    sns.heatmap(
+        table,
+        ax=ax,
+        cmap="Blues",
+        annot=bool(numbers),
+        fmt=numbers or "",
+        cbar=not numbers,
+        annot_kws={"fontsize": 8},
+        **style,
+    )
+    ax.tick_params(length=0)
+    ax.tick_params(axis="y", rotation=0)
+
+
+def matrix(values: Array, rows: Sequence[str], columns: Sequence[str], down: str, across: str, what: str) -> Figure:
+    """A heat map of one matrix of `what`, with its numbers if it is small."""
+    small = len(columns) <= 12
+    with styled(min(2.6 + 0.55 * len(columns), 9), 1.6 + 0.3 * len(rows)) as figure:
+        ax = figure.subplots()
+        heat(ax, pd.DataFrame(values, list(rows), list(columns)), ".2f" if small else None, vmin=0, yticklabels=True)
+        ax.set(title=what, xlabel=across, ylabel=down)
+        if small and max(map(len, map(str, columns))) > 7:
+            ax.set_xticklabels(columns, rotation=30, ha="right")
+    return figure
