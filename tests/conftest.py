@@ -4,17 +4,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import settings
 
 import islands
-from islands.api.model import is_dense
 from islands.data.kitchen import simulate
 from islands.models.catalogue import MODELS
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+torch.set_num_threads(1)  # on a busy machine, more threads only wait for each other
 
-DENSE = [name for name, made_from in MODELS.items() if is_dense(made_from)]
+DENSE = [name for name, spec in MODELS.items() if spec.kind.forecasts_frames]
 SEQUENCE = ["seq2seq", "next_action", "trigram"]
 BRIEF = 0.02  # effort, where a test needs a model but not a good one
 

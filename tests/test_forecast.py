@@ -11,7 +11,7 @@ import islands
 from islands import DataError
 from islands.data.exports import write_latex
 from islands.data.kitchen import simulate
-from islands.reproduce.report import show
+from islands.reproduce.showing import show
 
 SEEN = ["enter"] * 25 + ["take_pan"] * 40 + ["take_bowl"] * 35 + ["crack_egg"] * 30
 
@@ -205,7 +205,7 @@ def test_labels_stay_text(tmp_path, monkeypatch):
     )
 
     pages = []
-    monkeypatch.setattr("islands.reproduce.report.display", lambda shown: pages.append(shown._repr_html_()))
+    monkeypatch.setattr("islands.reproduce.showing.display", lambda shown: pages.append(shown._repr_html_()))
     show(table)
     assert "&lt;b&gt;a_b" in pages[0] and "tex2jax_ignore" in pages[0]
 

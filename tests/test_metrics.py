@@ -8,7 +8,8 @@ from sklearn.metrics import average_precision_score, recall_score
 from islands import metrics
 from islands.arrays import Runs
 from islands.evaluation.bootstrap import DRAWS, Resampler, interval
-from islands.evaluation.protocol import hits, step_edges
+from islands.evaluation.forecasting import step_edges
+from islands.evaluation.predictions import hits
 from islands.evaluation.results import pick, summarise
 from islands.reproduce.verdicts import verdict, with_seeds
 

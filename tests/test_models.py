@@ -13,7 +13,7 @@ from islands.arrays import Runs
 from islands.data.dataset import spans_of
 from islands.data.kitchen import simulate
 from islands.data.prefix import between_actions, observe, sequence_examples
-from islands.evaluation.protocol import predict_dataset
+from islands.evaluation.predictions import predict_dataset
 from islands.models.base import Predictor
 from islands.models.catalogue import MODELS
 from islands.models.seq2seq import as_steps
@@ -79,7 +79,7 @@ def test_a_forecast_does_not_depend_on_its_batch(kitchen, model):
 def test_padding_changes_nothing(kitchen, encoder):
     network = islands.fit(kitchen, "seq2seq", encoder=encoder, effort=BRIEF, device="cpu").predictor
     prefixes = sequence_examples(kitchen, "true")[0][:8]
-    logits, weights = network.decode(prefixes)
+    logits, weights, _ = network.decode(prefixes)
     for i, prefix in enumerate(prefixes):
         alone = network.decode([prefix])[0][0]
         assert torch.allclose(logits[i, : len(alone)], alone, atol=1e-5)

@@ -1,10 +1,12 @@
 """The `islands` command, and the committed notebooks and figures."""
 
+import json
 import re
 import threading
 import time
 
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import write_folder
@@ -12,10 +14,11 @@ from conftest import write_folder
 from islands import DataError
 from islands.cli import main
 from islands.evaluation.results import VALUES
-from islands.files import COMMITTED, HOME, NOTEBOOKS
+from islands.files import COMMITTED, EXPERIMENTS, HOME, NOTEBOOKS
 from islands.reproduce.edition import write_edition
 from islands.reproduce.lab import Lab, stored
-from islands.reproduce.notebooks import NotebookError, alone, execute
+from islands.reproduce.notebooks import NotebookError, execute, output_lock
+from islands.reproduce.references import faults, key_numbers, references_from
 from islands.reproduce.verdicts import CLAIMS, verdicts
 
 
@@ -39,7 +42,7 @@ def test_a_notebook_that_stops_early_is_named_with_its_cell(tmp_path, source, me
 
 
 def test_the_html_edition_needs_no_network(tmp_path):
-    index = write_edition([notebook(tmp_path / "01_x.ipynb", "1")], tmp_path / "html")
+    index = write_edition(notebook(tmp_path / "01_x.ipynb", "1").parent, tmp_path / "html")
     page = (tmp_path / "html/01_x.html").read_text(encoding="utf-8")
     assert 'href="01_x.html">A &lt;b&gt;title' in index.read_text()
     assert "<msub>" in page and "$5 or $6" in page and 'href="02_next.html"' in page and "<script" not in page
@@ -79,21 +82,37 @@ def test_a_users_data_set_gets_the_dense_experiments(tmp_path, kitchen, monkeypa
     assert (tmp_path / "build/html/out/index.html").exists() and (tmp_path / "out/manifest.json").exists()
 
 
-def test_an_input_that_a_run_lacks_keeps_its_results(tmp_path, kitchen):
-    lab = Lab(str(tmp_path), out=str(tmp_path / "out"))
+def test_an_input_that_a_run_lacks_keeps_its_results_and_their_provenance(tmp_path, kitchen):
     for inputs, value in ((["true", "recognised"], 1), (["true"], 2)):
+        lab = Lab(str(tmp_path), out=str(tmp_path / "out"), effort=value)
         lab.store("x", kitchen, pd.DataFrame({"input": inputs} | dict.fromkeys(VALUES, value)))
     assert stored(lab.folder, "x").set_index("input")["value"].to_dict() == {"true": 2, "recognised": 1}
+    records = json.loads((lab.folder / "results/x.kitchen.json").read_text())
+    assert {input: record["effort"] for input, record in records.items()} == {"true": 2, "recognised": 1}
+
+
+def test_the_references_tell_inputs_rules_and_methods_apart():
+    def numbers(values):
+        index = pd.MultiIndex.from_product([["A", "B"], ["true", "recognised"], ["likeliest", "balanced"]])
+        rows = index.to_frame(index=False, name=["method", "input", "rule"])
+        return key_numbers(rows.assign(minus="", **dict.fromkeys(VALUES, values)))
+
+    usual = np.array([60.0, 70, 30, 40, 61, 71, 31, 2])
+    expected = references_from([numbers(usual + shift) for shift in (-0.5, 0, 0.5)])
+    assert len(expected) == 7 and not faults(numbers(usual + 1), expected)  # the last is too unsteady to count
+    assert len(faults(numbers(usual[[2, 3, 0, 1, 4, 5, 6, 7]]), expected)) == 4  # the inputs have changed places
+    assert len(faults(numbers(usual[[1, 0, 2, 3, 4, 5, 6, 7]]), expected)) == 2  # and here the rules
+    assert faults(numbers(np.tile(usual[:4], 2)), expected) == ["A and B have the very same numbers"]
 
 
 def test_a_second_run_waits_for_the_first(tmp_path):
     lab, events = Lab(out=str(tmp_path / "out")), []
 
     def second():
-        with alone(lab):
+        with output_lock(lab):
             events.append("second")
 
-    with alone(lab):
+    with output_lock(lab):
         (thread := threading.Thread(target=second)).start()
         time.sleep(0.3)
         events.append("first")
@@ -101,11 +120,13 @@ def test_a_second_run_waits_for_the_first(tmp_path):
     assert events == ["first", "second"]
 
 
-@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(NOTEBOOKS.rglob("[0-9]*.ipynb")), ids=lambda path: str(path.relative_to(NOTEBOOKS))
+)
 def test_a_committed_notebook_is_executed_quiet_and_small(path):
     cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))  # nbval skips unexecuted cells
-    assert sum("parameters" in cell.metadata.get("tags", []) for cell in cells) == 1
+    assert sum("parameters" in cell.metadata.get("tags", []) for cell in cells) == (path.parent == EXPERIMENTS)
     assert not any(output.get("name") == "stderr" for cell in cells for output in cell.outputs)
     assert path.stat().st_size < 1_600_000
 

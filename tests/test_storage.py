@@ -58,8 +58,8 @@ def test_a_damaged_file_is_refused(tmp_path, damage):
 
 def test_a_newer_format_is_refused(tmp_path):
     with safe_open(KEPT / "format1.safetensors", "numpy") as file:
-        save_file(load_file(KEPT / "format1.safetensors"), tmp_path / "m", file.metadata() | {"islands_format": "2"})
-    with pytest.raises(islands.DataError, match=r"format 2.*upgrade"):
+        save_file(load_file(KEPT / "format1.safetensors"), tmp_path / "m", file.metadata() | {"islands_format": "99"})
+    with pytest.raises(islands.DataError, match=r"format 99.*upgrade"):
         islands.load_model(tmp_path / "m")
 
 

@@ -10,11 +10,12 @@ import sys
 import threading
 import time
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-import torch
 
+from islands.evaluation import fingerprint
 from islands.evaluation.jobs import Job, Runner
 from islands.evaluation.results import summarise
 from islands.files import PACKAGE, atomically
@@ -42,7 +43,7 @@ def test_a_job_runs_once_and_a_damaged_entry_runs_again(tmp_path):
     assert Path(log).read_text().split() == ["1", "2", "1", "1", "1"]
 
 
-def test_the_key_follows_settings_data_seed_device_and_torch(kitchen, monkeypatch):
+def test_the_key_follows_settings_data_seed_and_device(kitchen):
     lab, model, train = Lab(device="cpu"), model_spec("rnn"), kitchen.folds[0].train
     video = next(iter(train))
     relabelled = replace(train, videos=train.videos | {video.id: replace(video, spans=video.spans[::-1])})
@@ -56,32 +57,39 @@ def test_the_key_follows_settings_data_seed_device_and_torch(kitchen, monkeypatc
     assert key == lab.training(model_spec("rnn"), replace(train)).key and len({key, *(job.key for job in others)}) == 6
     lab.device = "cuda"
     assert lab.training(model, train).key != key
-    monkeypatch.setattr(torch, "__version__", "0.1")
-    assert Lab(device="cpu").training(model, train).key != key
 
 
-def test_editing_a_loss_retrains_its_users_and_editing_a_plot_nobody(tmp_path):
-    shutil.copytree(PACKAGE, tmp_path / "islands", ignore=shutil.ignore_patterns("shipped"))
+@pytest.mark.parametrize("library", ["torch", "POT", "nltk", "numpy"])
+def test_the_key_follows_the_libraries(monkeypatch, library):
+    before = fingerprint.fingerprint.__wrapped__(noted)
+    monkeypatch.setattr(fingerprint, "version", lambda name: "0.1" if name == library else version(name))
+    assert fingerprint.fingerprint.__wrapped__(noted) != before
+
+
+def test_an_edit_or_a_move_retrains_its_users_and_editing_a_plot_nobody(tmp_path):
+    package = shutil.copytree(PACKAGE, tmp_path / "islands", ignore=shutil.ignore_patterns("shipped"))
     code = (
-        "import json, islands; from islands.reproduce.lab import Lab; from islands.models.catalogue import model_spec;"
+        "import json, islands; from islands.reproduce.lab import Lab; from islands.models.catalogue import MODELS;"
         "data = islands.load_dataset('kitchen');"
-        "print(json.dumps([Lab().training(model_spec(name), data).key for name in ('seq2seq', 'rnn')]))"
+        "print(json.dumps({name: Lab().training(MODELS[name], data).key for name in ('seq2seq', 'rnn', 'weak')}))"
     )
+    keys = {}
 
-    def keys_after(*edits):
+    def retrained_by(*edits):
         for file, old, new in edits:
-            text = (tmp_path / "islands" / file).read_text(encoding="utf-8")
+            text = (package / file).read_text(encoding="utf-8")
             assert old in text
-            (tmp_path / "islands" / file).write_text(text.replace(old, new), encoding="utf-8")
-        return json.loads(subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path))
+            (package / file).write_text(text.replace(old, new), encoding="utf-8")
+        before = dict(keys)
+        keys.update(json.loads(subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path)))
+        return [name for name in keys if keys[name] != before.get(name)]
 
-    before = keys_after()
-    assert (
-        keys_after(("plots/style.py", "#0072B2", "#000000"), ("losses.py", "averaged over the batch", "meaned"))
-        == before
-    )
-    after = keys_after(("losses.py", "q.clamp(max=30)", "q.clamp(max=3)"))
-    assert after[0] != before[0] and after[1] == before[1]
+    retrained_by(("models/rnn.py", "from islands.models.segment_network", "from .segment_network"))
+    assert retrained_by(("plots/style.py", "#0072B2", "#000000"), ("losses.py", "over the batch", "somehow")) == []
+    assert retrained_by(("models/segment_network.py", "MAX_SEGMENTS = 64", "MAX_SEGMENTS = 9")) == ["rnn"]
+    assert retrained_by(("losses.py", "q.clamp(max=30)", "q.clamp(max=3)")) == ["seq2seq", "rnn", "weak"]
+    (package / "models/rnn.py").rename(package / "models/moved.py")
+    assert retrained_by(("models/catalogue.py", "models.rnn", "models.moved")) == ["rnn"]
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -102,7 +110,7 @@ def wait_for(condition):
 def test_a_killed_run_resumes(tmp_path):
     log, cache = str(tmp_path / "log"), tmp_path / "cache"
     code = (
-        f"from test_runs import *; Runner(Path({str(cache)!r}), 1).run([Job(noted, {log!r}, i, 0.2) for i in range(8)])"
+        f"from test_jobs import *; Runner(Path({str(cache)!r}), 1).run([Job(noted, {log!r}, i, 0.2) for i in range(8)])"
     )
     with subprocess.Popen([sys.executable, "-c", code], cwd=Path(__file__).parent) as run:
         wait_for(lambda: len(list(cache.glob("[!.]*"))) >= 2)
