@@ -10,14 +10,19 @@ from islands.arrays import Array
 FLOOR = 1e-4  # every model's probabilities are mixed with this much of the uniform distribution
 
 
+def ratio(part: Array, whole: Array) -> Array:
+    """`part / whole`, and NaN where there is no whole."""
+    return part / np.where(whole > 0, whole, np.nan)
+
+
 def moc(right: Array, total: Array) -> Array:
     """Mean over classes: the mean recall of the classes that occur. Frames per true class: (..., C)."""
     occurs = total > 0
-    return (right / np.where(occurs, total, 1)).sum(-1) / occurs.sum(-1)
+    return ratio((right / np.where(occurs, total, 1)).sum(-1), occurs.sum(-1))
 
 
 def frame_accuracy(right: Array, total: Array) -> Array:
-    return right.sum(-1) / total.sum(-1)
+    return ratio(right.sum(-1), total.sum(-1))
 
 
 def bleu(reference: Sequence[int], forecast: Sequence[int]) -> list[float]:
@@ -40,7 +45,7 @@ def mean_average_precision(
 ) -> Array:
     """mAP over the classes that occur. scores, present: (N, C).
 
-    Returns one value for each row of `weights` (draws, people), where `person` (N,) numbers the people.
+    Returns one value for each row of `weights` (replicates, people), where `person` (N,) numbers the people.
     """
     person = np.zeros(len(scores), dtype=int) if person is None else person
     weights = np.ones((1, person.max() + 1)) if weights is None else weights
@@ -52,8 +57,8 @@ def mean_average_precision(
             called, hits = (
                 np.bincount(c, minlength=size).reshape(-1, people)[:-1] @ weights.T for c in (cell, cell[positive])
             )
-            precisions.append((hits * hits.cumsum(0) / called.cumsum(0)).sum(0) / hits.sum(0))
-    return np.mean(precisions, axis=0)
+            precisions.append(ratio(np.nansum(hits * ratio(hits.cumsum(0), called.cumsum(0)), 0), hits.sum(0)))
+    return ratio(np.nansum(precisions, 0), np.isfinite(precisions).sum(0))
 
 
 def floored(probabilities: Array) -> Array:
@@ -78,4 +83,4 @@ def brier(probabilities: Array, counts: Array) -> Array:
 
 def calibration_error(confidence: Array, right: Array, total: Array) -> Array:
     """The mean gap between confidence and accuracy. Each is a sum over a bin's frames: (..., bins)."""
-    return np.abs(confidence - right).sum(-1) / total.sum(-1)
+    return ratio(np.abs(confidence - right).sum(-1), total.sum(-1))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from islands.arrays import Runs
 from islands.data.kitchen import CLASSES, simulate, true_future
-from islands.evaluation.bootstrap import Resampler
+from islands.evaluation.intervals import Jackknife
 from islands.evaluation.priors import TrainingPriors, decide
 from islands.models.recogniser import SWITCH, viterbi
 from islands.reproduce.experiments.uncertainty import position_error
@@ -20,7 +20,7 @@ def test_eq_10_by_hand():
     counts = np.array([[[2, 0], [2, 0]], [[0, 30], [30, 0]]])
     probabilities = np.array([[[0.5, 0.5], [0.8, 0.2]], [[0.1, 0.9], [1.0, 0.0]]])
     first, second = (0 + 0 + 0.04 + 0.04) / 4, (0.16 + 0.16 + 0 + 0) / 4
-    assert position_error(probabilities, counts, Resampler(["a", "b"]))[0] == pytest.approx((first + second) / 2)
+    assert position_error(probabilities, counts, Jackknife(["a", "b"]))[0] == pytest.approx((first + second) / 2)
 
 
 @given(st.integers(0, 9999), st.integers(1, 6))

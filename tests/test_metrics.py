@@ -7,11 +7,9 @@ from sklearn.metrics import average_precision_score, recall_score
 
 from islands import metrics
 from islands.arrays import Runs
-from islands.evaluation.bootstrap import DRAWS, Resampler, interval
 from islands.evaluation.forecasting import step_edges
 from islands.evaluation.predictions import hits
-from islands.evaluation.results import pick, summarise
-from islands.reproduce.verdicts import verdict, with_seeds
+from islands.reproduce.verdicts import verdict
 
 labels = st.lists(st.integers(0, 4), min_size=1, max_size=40)
 seeds = st.integers(0, 10_000)
@@ -81,32 +79,6 @@ def test_probability_scores_by_hand():
     assert metrics.calibration_error(np.array([3.0, 9]), np.array([5, 8]), np.array([10, 10])) == pytest.approx(0.15)
 
 
-def test_the_interval_is_over_people_and_not_videos():
-    values = np.random.default_rng(0).normal(size=25)
-
-    def mean(copies):
-        draw = Resampler(np.repeat([f"p{i}" for i in range(25)], copies))
-        return interval(draw.sum(np.repeat(values, copies)) / draw.sum(np.ones(25 * copies)))
-
-    value, low, high = mean(1)
-    assert mean(10) == pytest.approx((value, low, high))
-    assert value == pytest.approx(values.mean())
-    assert high - low == pytest.approx(2 * 1.96 * values.std() / 5, rel=0.2)
-
-
-def test_differences_are_paired_and_folds_unweighted():
-    noise = np.append(0, np.random.default_rng(0).normal(size=DRAWS))
-    rows = [(m, f, s, base + 10 * f + s + noise) for m, base in (("a", 3), ("b", 1)) for f in (0, 1) for s in (0, 1)]
-    table = pd.DataFrame(rows, columns=["method", "fold", "seed", "draws"]).assign(
-        metric="m", weight=[np.ones(DRAWS + 1)] * 8
-    )
-    results = summarise(table, [("a", "b")])
-    assert pick(results, method="a")[["value", "seed_sd", "folds"]].to_numpy().ravel() == pytest.approx(
-        [8.5, 0.5**0.5, 2]
-    )
-    assert pick(results, minus="b")[["value", "low", "high"]].to_numpy().ravel() == pytest.approx([2, 2, 2])
-
-
 @pytest.mark.parametrize(
     ("low", "high", "margin", "expected"),
     [
@@ -120,8 +92,3 @@ def test_differences_are_paired_and_folds_unweighted():
 )
 def test_verdicts(low, high, margin, expected):
     assert verdict(pd.DataFrame({"low": low, "high": high}), margin) == expected
-
-
-def test_seeds_that_disagree_widen_a_verdicts_interval():
-    gains = pd.DataFrame({"value": 2.0, "low": 1.0, "high": 3.0, "seed_sd": [np.nan, 3**0.5], "seeds": [1, 3]})
-    assert with_seeds(gains)["low"].tolist() == pytest.approx([1, 2 - (1 + 4.303**2) ** 0.5], abs=1e-3)

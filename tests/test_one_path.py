@@ -46,7 +46,7 @@ def test_the_api_the_scorer_and_the_experiments_agree(kitchen, name, input, with
             row = scored.set_index(["observed", "predicted"]).loc[observed, predicted]
             assert row["moc"] == pytest.approx(moc, abs=0.01)
             assert row["frame_accuracy"] == pytest.approx(100 * np.mean(np.equal(truth, labels)), abs=0.01)
-            assert table["draws"][rule, cell, "MoC"][0] == pytest.approx(row["moc"])
+            assert table["estimate"][rule, cell, "MoC"].value == pytest.approx(row["moc"])
 
 
 def test_without_the_length_the_balanced_rule_takes_the_whole_videos_shares(kitchen):

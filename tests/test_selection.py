@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from islands.arrays import Runs
 from islands.data.dataset import spans_of
 from islands.evaluation import calibration
-from islands.evaluation.bootstrap import Resampler
+from islands.evaluation.intervals import Jackknife
 from islands.evaluation.jobs import Job
 from islands.evaluation.selection import Choices, closed_form, oracle, train_selector, weighted_accuracy
 from islands.models.catalogue import model_spec
@@ -94,8 +94,8 @@ def test_no_selector_or_threshold_sees_a_test_person(kitchen, monkeypatch):
 def threshold_for(people, request):
     """Each person has 100 frames at confidence 0.95, all right, and 100 at 0.5, half right."""
     confidence, right, total = (np.tile(row, (people, 1)) for row in ([0.95, 0.5], [100, 50], [100, 100]))
-    draw = Resampler([f"p{i}" for i in range(people)])
-    return calibration.lowest_threshold(confidence, right, total, draw, np.array([request]), slack=10)[0]
+    people = Jackknife([f"p{i}" for i in range(people)])
+    return calibration.lowest_threshold(confidence, right, total, people, np.array([request]), slack=10)[0]
 
 
 def test_thresholds_by_hand():

@@ -15,8 +15,8 @@ from islands.data.dataset import BACKGROUND, Dataset, Video
 from islands.data.exports import read_result
 from islands.data.text import files_in
 from islands.errors import DataError, unknown
-from islands.evaluation.bootstrap import interval
 from islands.evaluation.dense_scores import cell_scores, pooled
+from islands.evaluation.intervals import Estimate, interval
 from islands.evaluation.predictions import predict_dataset
 from islands.evaluation.priors import check_rule
 from islands.evaluation.protocol import CELLS, window
@@ -52,15 +52,15 @@ def in_classes_of(model: Model, data: Dataset) -> Dataset:
     return replace(data, classes=model.classes, videos={video.id: convert(video) for video in data})
 
 
-def _row(observed: float, predicted: float, scores: dict[str, Array]) -> dict[str, float]:
-    moc, low, high = interval(scores["MoC"])
+def _row(observed: float, predicted: float, scores: dict[str, Estimate]) -> dict[str, float]:
+    moc, low, high = np.clip(interval(scores["MoC"]), 0, 100)
     return {
         "observed": observed,
         "predicted": predicted,
         "moc": moc,
         "moc_low": low,
         "moc_high": high,
-        "frame_accuracy": scores["frame accuracy"][0],
+        "frame_accuracy": scores["frame accuracy"].value,
     }
 
 
@@ -94,14 +94,15 @@ def score(
         if input == "recognised":
             raise DataError("sequences are scored after every action, and recognised labels exist at two cuts only")
         rows = [
-            (input, name, *interval(draws)) for name, draws in sequence_scores(model.predictor, test, input).items()
+            (input, name, *interval(estimate))
+            for name, estimate in sequence_scores(model.predictor, test, input).items()
         ]
         return pd.DataFrame(rows, columns=["input", "metric", "value", "low", "high"])
     if not test.has_frame_labels:
         raise DataError(f"{test.name}: MoC needs a label for every frame of the test videos")
     guess, rate = None if with_length else model.priors, model.rate(test.fps if model.fps else None)
     cells = cell_scores(predict_dataset(model.predictor, test, input, guess=guess, rate=rate), model.priors, [rule])
-    return pd.DataFrame({"input": input, "rule": rule, **_row(a, b, draws)} for a, b, _, draws in cells)
+    return pd.DataFrame({"input": input, "rule": rule, **_row(a, b, scores)} for a, b, _, scores in cells)
 
 
 def _score_files(folder: Path, test: Dataset) -> Iterator[dict[str, float]]:

@@ -9,7 +9,7 @@ from islands.data.dataset import Dataset
 from islands.data.hierarchy import memberships_of
 from islands.data.prefix import OBSERVED
 from islands.errors import DataError, is_number
-from islands.evaluation.bootstrap import Resampler
+from islands.evaluation.intervals import MIN_PEOPLE, Jackknife, interval, standard_error
 from islands.evaluation.predictions import Predictions, predict_dataset
 from islands.evaluation.priors import TrainingPriors
 from islands.models.ensemble import Ensemble
@@ -18,7 +18,6 @@ FINE, COARSE, UNKNOWN = range(3)
 LEVELS = ("fine", "coarse", "unknown")
 PRECISIONS = np.arange(30, 100) / 100
 BINS = 200
-MIN_PEOPLE = 5  # with calls above a threshold, before it is trusted
 CONFIDENCE_MARGIN = 0.2  # no call is made with a confidence this far below the request, however good the average is
 MAX_PREFIXES = 1200  # forecast for one situation
 EARLY, LATE = (0.1, 0.2, 0.3, 0.4), (0.5, 0.65, 0.8)
@@ -75,7 +74,7 @@ def by_confidence(confidence: Array, frames: Array, bins: int) -> Array:
 
 
 def lowest_threshold(
-    confidence: Array, right: Array, total: Array, draw: Resampler, precisions: Array, slack: float
+    confidence: Array, right: Array, total: Array, people: Jackknife, precisions: Array, slack: float
 ) -> Array:
     """For each precision, the `MEASURES` of the lowest threshold that reaches it. Coverage is in frames.
 
@@ -83,35 +82,34 @@ def lowest_threshold(
     handful of lucky calls is not enough. Where none does, the threshold is infinite.
     """
     right, total = (by_confidence(confidence, frames, BINS)[:, ::-1].cumsum(1)[:, ::-1] for frames in (right, total))
-    people = np.zeros((draw.weights.shape[1], BINS), dtype=bool)
-    np.logical_or.at(people, draw.person, total > 0)
-    right, total = draw.sum(right), draw.sum(total)
+    supported = np.count_nonzero(people.by_person(total), axis=0) >= MIN_PEOPLE  # (BINS,)
+    right, total = people.sum(right), people.sum(total)  # (1 + people, BINS)
     cautious = right / (total + slack)
-    assured = np.where(people.sum(0) >= MIN_PEOPLE, cautious[0] - cautious[1:].std(0) / 2, 0)
+    assured = np.where(supported, cautious[0] - standard_error(cautious) / 2, 0)
     rows = np.tile(NO_THRESHOLD, (len(precisions), 1))
     for row, precision in zip(rows, precisions, strict=True):
         reached = (assured >= precision) & (np.arange(BINS) >= round((precision - CONFIDENCE_MARGIN) * BINS))
         if reached.any():
             first = reached.argmax()
-            measured = right[:, first] / total[:, first]
-            row[:] = first / BINS, measured[0], *np.percentile(measured[1:], [2.5, 97.5]), total[0, first]
+            measured = interval(people.estimate(right[:, first] / total[:, first]))
+            row[:] = first / BINS, *np.clip(measured, 0, 1), total[0, first]
     return rows
 
 
 def thresholds(predictions: Predictions, memberships: Array) -> Array:
     """(precisions, 2, measures) for the fine and the coarse level. Coarse calls are made where fine ones are not."""
-    counts, draw = predictions.counts(), Resampler(predictions.people)
+    counts, people = predictions.counts(), Jackknife(predictions.people)
     slack = float(np.mean([video.length for video in predictions.videos])) / 10
     total = counts.sum(-1)
     confidence, right = calls(predictions.probabilities, counts)
-    fine = lowest_threshold(confidence, right, total, draw, PRECISIONS, slack)
+    fine = lowest_threshold(confidence, right, total, people, PRECISIONS, slack)
     coarse = np.tile(NO_THRESHOLD, (len(PRECISIONS), 1))
     if memberships.size:
         coarse_confidence, coarse_right = calls(predictions.probabilities @ memberships, counts @ memberships)
         for threshold in np.unique(fine[:, 0]):
             rest, rows = confidence < threshold, fine[:, 0] == threshold
             coarse[rows] = lowest_threshold(
-                coarse_confidence, coarse_right * rest, total * rest, draw, PRECISIONS[rows], slack
+                coarse_confidence, coarse_right * rest, total * rest, people, PRECISIONS[rows], slack
             )
     table = np.stack([fine, coarse], 1)
     table[..., -1] /= max(total.sum(), 1)

@@ -1,4 +1,4 @@
-"""MoC and frame accuracy in the protocol's eight cells, as bootstrap draws in percent."""
+"""MoC and frame accuracy in the protocol's eight cells, in percent."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from islands.arrays import Array
 from islands.errors import DataError
-from islands.evaluation.bootstrap import Resampler
+from islands.evaluation.intervals import Estimate, Jackknife
 from islands.evaluation.predictions import Predictions, hits
 from islands.evaluation.priors import TrainingPriors, decide
 from islands.evaluation.protocol import CELLS
@@ -18,16 +18,19 @@ class CellScores(NamedTuple):
     observed: float
     predicted: float
     rule: str
-    draws: dict[str, Array]  # by metric
+    scores: dict[str, Estimate]  # by metric
 
 
-def pooled(right: Array, total: Array, people: list[str]) -> dict[str, Array]:
+def pooled(right: Array, total: Array, who: list[str]) -> dict[str, Estimate]:
     """Pool the (videos, C) frames of one fold, and only then take each class's recall."""
     if not total.any():
         raise DataError("the test videos are too short: a scored window holds no frame")
-    draw = Resampler(people)
-    right, total = draw.sum(right), draw.sum(total)
-    return {"MoC": 100 * moc(right, total), "frame accuracy": 100 * frame_accuracy(right, total)}
+    people = Jackknife(who)
+    right, total = people.sum(right), people.sum(total)
+    return {
+        "MoC": people.estimate(100 * moc(right, total)),
+        "frame accuracy": people.estimate(100 * frame_accuracy(right, total)),
+    }
 
 
 def cell_scores(predictions: Predictions, priors: TrainingPriors, rules: Sequence[str]) -> Iterator[CellScores]:

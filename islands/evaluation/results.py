@@ -1,62 +1,83 @@
-"""From each fold's bootstrap draws to tidy rows with intervals.
+"""From each fold's scores to tidy rows with intervals.
 
-A draws table has a row per fold, seed and measure. Its `draws` hold a vector (see `bootstrap`), its
-`weight` the fold's weight in each draw, and every other column is a name.
+A scores table has a row per fold, seed and measure. Its column `estimate` holds an `Estimate`, and
+every other column is a name.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from islands.evaluation.bootstrap import interval
+from islands.evaluation.intervals import Estimate, difference, interval, mean_of
 
-NOT_NAMES = ["fold", "seed", "draws", "weight"]
 VALUES = ["value", "low", "high", "seed_sd", "folds", "seeds"]
+Pair = tuple[str, str]  # a method, and the one to subtract from it
 
 
 def over_folds(table: pd.DataFrame) -> pd.DataFrame:
-    """One row of draws per measure: the mean over folds, then over seeds."""
-    names, rows = [column for column in table if column not in NOT_NAMES], []
-    draws, weights, seeds, folds = (
-        np.stack(table["draws"]),
-        np.stack(table["weight"]),
-        table["seed"].to_numpy(),
-        table["fold"].to_numpy(),
-    )
+    """A row per measure. Its column `by_seed` holds the mean over folds for each seed."""
+    names, rows = [column for column in table if column not in ("fold", "seed", "estimate")], []
+    estimates, seeds, folds = table["estimate"].tolist(), table["seed"].to_numpy(), table["fold"].to_numpy()
     for key, at in table.groupby(names, sort=False, dropna=False).indices.items():
-        per_seed = np.array(
-            [np.average(draws[i], 0, weights[i]) for s in np.unique(seeds[at]) for i in [at[seeds[at] == s]]]
-        )
-        rows.append((at[0], *key, per_seed, len(set(folds[at]))))
-    return pd.DataFrame(rows, columns=["order", *names, "draws", "folds"]).sort_values("order").drop(columns="order")
+        by_seed = [mean_of([estimates[i] for i in at if seeds[i] == seed]) for seed in np.unique(seeds[at])]
+        rows.append((at[0], *np.atleast_1d(np.array(key, dtype=object)), by_seed, len(set(folds[at]))))
+    return pd.DataFrame(rows, columns=["order", *names, "by_seed", "folds"]).sort_values("order").drop(columns="order")
+
+
+def measure_names(means: pd.DataFrame) -> list[str]:
+    return [column for column in means if column not in ("method", "by_seed", "folds")]
+
+
+def beside(means: pd.DataFrame, method: str, other: str) -> pd.DataFrame:
+    """One method's rows, with the other's `by_seed` for the same measure in the column `theirs`."""
+    theirs = means[means["method"] == other].rename(columns={"by_seed": "theirs"})
+    return means[means["method"] == method].merge(theirs[[*measure_names(means), "theirs"]])
 
 
 def paired(means: pd.DataFrame, method: str, other: str) -> pd.DataFrame:
-    """One method less another, on the same people. It takes and returns rows like those of `over_folds`."""
-    keys = [column for column in means if column not in ("method", "draws", "folds")]
-    pair = means[means["method"] == method].merge(means[means["method"] == other][[*keys, "draws"]], on=keys)
-    gaps = [a - (b if len(a) == len(b) else b.mean(0)) for a, b in zip(pair["draws_x"], pair["draws_y"], strict=True)]
-    return pair.assign(draws=pd.Series(gaps, dtype=object))[means.columns]
+    """One method less another, seed by seed. That is right only if each seed gave both the same trained network."""
+    both = beside(means, method, other)
+    gaps = [
+        [difference(*pair) for pair in zip(*row, strict=True)]
+        for row in zip(both["by_seed"], both["theirs"], strict=True)
+    ]
+    return both.assign(by_seed=pd.Series(gaps, dtype=object))[means.columns]
 
 
-def with_intervals(means: pd.DataFrame, contrasts: Iterable[tuple[str, str]] = ()) -> pd.DataFrame:
-    """Each measure's value, 95% interval over people, and spread over seeds.
+def measured(by_seed: Sequence[Estimate], minus: Sequence[Estimate] = ()) -> tuple[float, ...]:
+    """The mean over seeds, its interval, the spread over seeds and their number; of a difference, given `minus`.
 
-    For each (method, other) in `contrasts` there are also rows for their paired difference, with `other`
-    in the column `minus`.
+    People are paired across the two sides. Seeds are not: seed 0 of one network has nothing to do with another's.
     """
-    parts = [means.assign(minus=""), *(paired(means, a, b).assign(minus=b) for a, b in contrasts)]
+    mean = difference(mean_of(by_seed), mean_of(minus)) if minus else mean_of(by_seed)
+    scores = [[estimate.value for estimate in side] for side in (by_seed, minus) if len(side) > 1]
+    spread = np.sqrt(sum(np.var(side, ddof=1) for side in scores)) if scores else np.nan
+    return *interval(mean, *scores), spread, max(len(by_seed), len(minus))
+
+
+def with_intervals(
+    means: pd.DataFrame, contrasts: Iterable[Pair] = (), same_network: Iterable[Pair] = ()
+) -> pd.DataFrame:
+    """Each measure's value, its 95% interval over people and seeds, and its spread over seeds.
+
+    For each (method, other) in `contrasts` there are also rows for their difference, with `other` in the
+    column `minus`. The pairs in `same_network` are two uses of one trained network, so their seeds pair up too.
+    """
+    parts = [means.assign(minus="", theirs=None)]
+    parts += [beside(means, method, other).assign(minus=other) for method, other in contrasts]
+    parts += [paired(means, method, other).assign(minus=other, theirs=None) for method, other in same_network]
     rows = pd.concat([part for part in parts if len(part)], ignore_index=True)
-    measured = [(*interval(d.mean(0)), d[:, 0].std(ddof=1) if len(d) > 1 else np.nan, len(d)) for d in rows["draws"]]
-    rows[["value", "low", "high", "seed_sd", "seeds"]] = pd.DataFrame(measured)
-    keys = [column for column in means if column not in ("method", "draws", "folds")]
-    return rows[["method", "minus", *keys, *VALUES]]
+    numbers = [measured(ours, theirs or ()) for ours, theirs in zip(rows["by_seed"], rows["theirs"], strict=True)]
+    rows[["value", "low", "high", "seed_sd", "seeds"]] = pd.DataFrame(numbers)
+    return rows[["method", "minus", *measure_names(means), *VALUES]]
 
 
-def summarise(table: pd.DataFrame, contrasts: Iterable[tuple[str, str]] = ()) -> pd.DataFrame:
-    """From a draws table to tidy results."""
-    return with_intervals(over_folds(table), contrasts)
+def summarise(table: pd.DataFrame, contrasts: Iterable[Pair] = (), same_network: Iterable[Pair] = ()) -> pd.DataFrame:
+    """From a scores table to tidy results."""
+    return with_intervals(over_folds(table), contrasts, same_network)
 
 
 def pick(results: pd.DataFrame, **wanted: object) -> pd.DataFrame:
@@ -67,10 +88,15 @@ def pick(results: pd.DataFrame, **wanted: object) -> pd.DataFrame:
     return results[keep]
 
 
+def formatted(style: str, row: Mapping[str, Any]) -> str:
+    """A row's numbers in this style. A spread or an interval that is missing is left out."""
+    text = re.sub(r" ±nan| \(nan\D+nan\)", "", style.format(**row))
+    return "–" if text.startswith("nan") else text
+
+
 def pivot_results(results: pd.DataFrame, rows: list[str], columns: str, style: str = "{value:.1f}") -> pd.DataFrame:
     """A readable table, in the results' own order. `style` formats a cell from the row's numbers."""
-    texts = (style.format(**row).replace(" ±nan", "") for row in results.to_dict("records"))
-    cells = ["–" if text.startswith("nan") else text for text in texts]
+    cells = [formatted(style, row) for row in results.to_dict("records")]
     wide = results.assign(text=cells).pivot_table("text", rows, columns, aggfunc="first", sort=False)
     order = pd.MultiIndex.from_frame(results[rows].drop_duplicates()) if len(rows) > 1 else results[rows[0]].unique()
     return wide.reindex(index=order, columns=results[columns].unique()).fillna("").rename_axis(index=rows, columns=None)

@@ -18,7 +18,6 @@ from islands.data.dataset import Dataset, Fold
 from islands.data.folder import BENCHMARKS, find_datasets
 from islands.data.load import load_dataset
 from islands.data.prefix import training_input
-from islands.evaluation.bootstrap import person_weights
 from islands.evaluation.fingerprint import package_hash
 from islands.evaluation.jobs import Job, Runner
 from islands.evaluation.results import VALUES
@@ -32,10 +31,9 @@ Choice = TypeVar("Choice")
 
 
 class Measurement(NamedTuple):
-    """A job that returns a draws table, the people it is scored on, and the names that its rows get."""
+    """A job that returns a scores table, and the names that its rows get."""
 
     job: Job
-    test: Dataset
     names: dict[str, Any]
 
 
@@ -143,11 +141,10 @@ class Lab:
         return self.runner.run([self.training(spec, train, input)])[0]
 
     def collect(self, measurements: Iterable[Measurement]) -> pd.DataFrame:
-        """Run the jobs, and join their draws tables."""
+        """Run the jobs, and join their scores tables."""
         wanted = list(measurements)
-        weight = cache(lambda test: person_weights(test.people).mean(1))
         tables = [
-            table.assign(**{"seed": 0} | each.names, weight=[weight(each.test)] * len(table))
+            table.assign(**{"seed": 0} | each.names)
             for each, table in zip(wanted, self.runner.run([each.job for each in wanted]), strict=True)
         ]
         return pd.concat(tables, ignore_index=True)

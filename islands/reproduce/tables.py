@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from islands.evaluation.protocol import CELLS, cell_name
-from islands.evaluation.results import pick, pivot_results
+from islands.evaluation.results import formatted, pick, pivot_results
 from islands.files import PACKAGE
 
 INTERVAL = "{value:.1f} ({low:.1f}–{high:.1f})"
@@ -77,7 +77,9 @@ def beside_published(table: str, results: pd.DataFrame, metrics: Sequence[str], 
 def moc_beside_published(results: pd.DataFrame, names: Mapping[str, str], cells: Sequence[str]) -> pd.DataFrame:
     """Our MoC on recognised input, next to each published row of the same method. `names` maps ours to theirs."""
     ours = pick(results, method=list(names), input="recognised", metric="MoC", rule="likeliest", cell=list(cells))
-    ours = ours.assign(ours=[INTERVAL.format(**row) for row in ours.to_dict("records")], name=ours["method"].map(names))
+    ours = ours.assign(
+        ours=[formatted(INTERVAL, row) for row in ours.to_dict("records")], name=ours["method"].map(names)
+    )
     theirs = published_moc().rename(columns={"method": "name", "input": "quoted input", "value": "quoted"})
     both = ours.merge(theirs, on=["dataset", "name", "cell"]).round({"quoted": 1})
     return both.set_index([*ROWS, "cell"])[["ours", "quoted", "quoted input"]]

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 
 from islands.data.dataset import Dataset
 from islands.data.prefix import INPUTS
 from islands.evaluation.dense_scores import cell_scores
+from islands.evaluation.intervals import mean_of
 from islands.evaluation.jobs import Job
 from islands.evaluation.predictions import predict_dataset
 from islands.evaluation.priors import RULES, TrainingPriors, priors_of
@@ -21,13 +21,13 @@ def measure(predictor: Predictor, priors: TrainingPriors, test: Dataset, input: 
     """Both metrics under both rules, in each cell and as the mean of the eight."""
     predictions = predict_dataset(predictor, test, input, guess=None if with_length else priors)
     rows = [
-        (cell.rule, cell_name(cell.observed, cell.predicted), metric, draws)
+        (cell.rule, cell_name(cell.observed, cell.predicted), metric, estimate)
         for cell in cell_scores(predictions, priors, RULES)
-        for metric, draws in cell.draws.items()
+        for metric, estimate in cell.scores.items()
     ]
-    table = pd.DataFrame(rows, columns=["rule", "cell", "metric", "draws"])
-    cells = table.groupby(["rule", "metric"], sort=False)["draws"]
-    means = [(rule, "mean", metric, np.mean(list(draws), 0)) for (rule, metric), draws in cells]
+    table = pd.DataFrame(rows, columns=["rule", "cell", "metric", "estimate"])
+    cells = table.groupby(["rule", "metric"], sort=False)["estimate"]
+    means = [(rule, "mean", metric, mean_of(list(estimate))) for (rule, metric), estimate in cells]
     return pd.DataFrame(rows + means, columns=table.columns)
 
 
@@ -49,9 +49,7 @@ def compare(
                 for seed in lab.seeds(seeds):
                     trained = lab.training(model, train, input, seed, effort)
                     job = Job(measure, trained, Job(priors_of, train), test, input, with_length)
-                    wanted.append(
-                        Measurement(job, test, {"method": name, "input": input, "fold": number, "seed": seed})
-                    )
+                    wanted.append(Measurement(job, {"method": name, "input": input, "fold": number, "seed": seed}))
     return lab.collect(wanted)
 
 

@@ -14,13 +14,13 @@ from islands.arrays import Array
 from islands.data.dataset import Dataset
 from islands.data.hierarchy import memberships_of
 from islands.data.prefix import OBSERVED
-from islands.evaluation.bootstrap import Resampler
+from islands.evaluation.intervals import Estimate, Jackknife, mean_of
 from islands.evaluation.jobs import Job
 from islands.evaluation.predictions import Predictions, predict_dataset
 from islands.evaluation.priors import TrainingPriors, priors_of
 from islands.evaluation.protocol import MAX_HORIZON
 from islands.evaluation.selection import Choices, Selector, closed_form, oracle, train_selector, weighted_accuracy
-from islands.metrics import moc
+from islands.metrics import moc, ratio
 from islands.models.base import Predictor
 from islands.models.spec import ModelSpec
 from islands.reproduce.experiments.uncertainty import held_out_job
@@ -50,22 +50,22 @@ def fit_selectors(unseen: Predictions, hierarchy: dict[str, str], temporal: bool
 
 def _scores(
     predictions: Predictions, choices: Choices, right: tuple[Array, Array], beta: float, fine: Array | None
-) -> dict[str, Array]:
+) -> dict[str, Estimate]:
     """Each score is the mean of the two 50% cells."""
     cells = []
     for share in OBSERVED:
         rows = np.isclose(predictions.observed, share)
-        draw, counts = Resampler(np.array(predictions.people)[rows]), choices.counts[rows]
-        fine_right, coarse_right, total = (draw.sum(x) for x in (right[0][rows], right[1][rows], counts.sum(1)))
+        people, counts = Jackknife(np.array(predictions.people)[rows]), choices.counts[rows]
+        fine_right, coarse_right, total = (people.sum(x) for x in (right[0][rows], right[1][rows], counts.sum(1)))
         cell = {
             "weighted accuracy": weighted_accuracy(fine_right, coarse_right, total, beta),
             "fine accuracy": moc(fine_right, total),
             "coarse accuracy": moc(coarse_right, total),
         }
         if fine is not None:
-            cell["coarse frames"] = draw.sum((counts.sum(-1) * ~fine[rows]).sum(1)) / total.sum(1)
-        cells.append(cell)
-    return {metric: 50 * (cells[0][metric] + cells[1][metric]) for metric in cells[0]}
+            cell["coarse frames"] = ratio(people.sum((counts.sum(-1) * ~fine[rows]).sum(1)), total.sum(1))
+        cells.append({metric: people.estimate(100 * replicates) for metric, replicates in cell.items()})
+    return {metric: mean_of([cell[metric] for cell in cells]) for metric in cells[0]}
 
 
 def _answers(
@@ -122,7 +122,7 @@ def measure(
             for metric, d in scores.items()
             if metric in ("weighted accuracy", "coarse frames") or name.startswith("γ")
         ]
-    return pd.DataFrame(rows, columns=["method", "people", "beta", "metric", "draws"])
+    return pd.DataFrame(rows, columns=["method", "people", "beta", "metric", "estimate"])
 
 
 def selectors_job(
@@ -147,5 +147,5 @@ def compare(
                 needs = lab.training(model, train, input), held_out_job(lab, model, train, input), Job(priors_of, train)
                 selectors = [selectors_job(lab, model, train, input, hierarchy, temporal) for temporal in kinds]
                 job = Job(measure, *needs, test, input, hierarchy, *selectors)
-                wanted.append(Measurement(job, test, {"predictor": name, "input": input, "fold": number}))
+                wanted.append(Measurement(job, {"predictor": name, "input": input, "fold": number}))
     return lab.collect(wanted)

@@ -13,7 +13,7 @@ from islands.reproduce.lab import Lab, Measurement, available
 
 
 def measure(predictor: Predictor | None, test: Dataset, input: str) -> pd.DataFrame:
-    return pd.DataFrame(sequence_scores(predictor, test, input).items(), columns=["metric", "draws"])
+    return pd.DataFrame(sequence_scores(predictor, test, input).items(), columns=["metric", "estimate"])
 
 
 def compare(
@@ -29,7 +29,6 @@ def compare(
     return lab.collect(
         Measurement(
             Job(measure, model and lab.training(model, train, input, seed, effort), test, input),
-            test,
             {"method": name, "input": input, "fold": number, "seed": seed},
         )
         for input in available(data, inputs)

@@ -1,18 +1,19 @@
 """How good a model's probabilities are: Scarafoni et al.'s Table 2, at 20% observed and 50% predicted."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
-from islands.evaluation.bootstrap import Resampler
 from islands.evaluation.calibration import by_confidence, calls, held_out
 from islands.evaluation.forecasting import RESOLUTION
+from islands.evaluation.intervals import Jackknife
 from islands.evaluation.jobs import Job
 from islands.evaluation.predictions import Predictions, predict_dataset
-from islands.metrics import brier, calibration_error, floored, negative_log_likelihood, tempered
+from islands.metrics import brier, calibration_error, floored, negative_log_likelihood, ratio, tempered
 from islands.models.base import Predictor
 from islands.models.spec import ModelSpec
 from islands.reproduce.lab import Lab, Measurement
@@ -31,39 +32,42 @@ def best_temperature(predictions: Predictions) -> float:
     return float(min(TEMPERATURES, key=lambda t: negative_log_likelihood(tempered(probabilities, t), counts).sum()))
 
 
-def position_error(probabilities: Array, counts: Array, draw: Resampler) -> Array:
+def position_error(probabilities: Array, counts: Array, people: Jackknife) -> Array:
     """Eq. 10: the squared gap to the data set's class distribution at each place in a video."""
     usual = counts / counts.sum(-1, keepdims=True).clip(min=1)
     usual = usual.sum(0) / usual.sum((0, 2)).clip(min=1e-9)[:, None]
-    return draw.sum(np.square(probabilities - usual).mean((1, 2))) / draw.sum(np.ones(len(counts)))
+    return ratio(people.sum(np.square(probabilities - usual).mean((1, 2))), people.sum(np.ones(len(counts))))
 
 
 def measure(predictor: Predictor, unseen: Predictions | None, test: Dataset, input: str) -> pd.DataFrame:
     predictions = predict_dataset(predictor, test, input, [0.2])
-    p, counts, draw = predictions.probabilities, predictions.counts(), Resampler(predictions.people)
-    frames, rows = counts.sum(-1), []
-    total = draw.sum(frames.sum(1))
+    p, counts, people = predictions.probabilities, predictions.counts(), Jackknife(predictions.people)
+    frames = counts.sum(-1)
+    rows: list[tuple[Any, ...]] = []
+    total = people.sum(frames.sum(1))
+    total[total == 0] = np.nan  # a fold of one person, without that person
     scaled = {"temperature": tempered(floored(p), best_temperature(unseen))} if unseen else {}
     for scaling, q in ({"none": p} | scaled).items():
         confidence, right = calls(q, counts)
-        binned = [draw.sum(by_confidence(confidence, x, BINS)) for x in (confidence * frames, right, frames)]
+        binned = [people.sum(by_confidence(confidence, x, BINS)) for x in (confidence * frames, right, frames)]
         scores = {
-            "NLL": draw.sum(negative_log_likelihood(q, counts).sum(1)) / total,
-            "NLL of own choice": draw.sum((-np.log(confidence.clip(max=1)) * frames).sum(1)) / total,
-            "Eq. 10": position_error(q, counts, draw),
-            "Brier": draw.sum(brier(q, counts).sum(1)) / total,
+            "NLL": people.sum(negative_log_likelihood(q, counts).sum(1)) / total,
+            "NLL of own choice": people.sum((-np.log(confidence.clip(max=1)) * frames).sum(1)) / total,
+            "Eq. 10": position_error(q, counts, people),
+            "Brier": people.sum(brier(q, counts).sum(1)) / total,
             "calibration error": calibration_error(*binned),
         }
-        rows += [(scaling, metric, "", draws) for metric, draws in scores.items()]
+        rows += [(scaling, metric, "", replicates) for metric, replicates in scores.items()]
         if scaling == "none":  # what the reliability diagram and the NLL over time are drawn from
             for metric, sums in zip(("bin confidence", "bin right", "bin frames"), binned, strict=True):
                 rows += [(scaling, metric, str(i), 100 * sums[:, i] / total) for i in range(BINS)]
-            over_time = draw.sum(negative_log_likelihood(q, counts)) / draw.sum(frames).clip(min=1e-9)
+            over_time = ratio(people.sum(negative_log_likelihood(q, counts)), people.sum(frames))
             rows += [
                 (scaling, "NLL ahead", f"{100 * (g + 0.5) / RESOLUTION:g}", over_time[:, g])
                 for g in range(0, q.shape[1], 4)
             ]
-    return pd.DataFrame(rows, columns=["scaling", "metric", "at", "draws"])
+    rows = [(*names, people.estimate(replicates)) for *names, replicates in rows]
+    return pd.DataFrame(rows, columns=["scaling", "metric", "at", "estimate"])
 
 
 def compare(lab: Lab, data: Dataset, models: Mapping[str, ModelSpec], scale: bool = True) -> pd.DataFrame:
@@ -77,7 +81,6 @@ def compare(lab: Lab, data: Dataset, models: Mapping[str, ModelSpec], scale: boo
                 test,
                 input,
             ),
-            test,
             {"method": name, "input": input, "fold": number},
         )
         for input in ["true"]
