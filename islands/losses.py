@@ -44,6 +44,18 @@ def uncertainty_loss(
     return (weights * cross_entropies(logits, target)).sum(1).mean()
 
 
+def without_end(logits: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+    """A decoder's logits (B, Q, C + 1) and target (B, Q) for the actions alone: the end token becomes padding."""
+    return logits[..., :-1], target.masked_fill(target == logits.shape[-1] - 1, -1)
+
+
+def stopping_loss(logits: Tensor, target: Tensor) -> Tensor:
+    """The mean cross-entropy of "is this the end token?", for losses that cover the actions alone."""
+    log_odds = logits[..., -1] - logits[..., :-1].logsumexp(-1)
+    ends = (target == logits.shape[-1] - 1).to(logits.dtype)
+    return masked_mean(F.binary_cross_entropy_with_logits(log_odds, ends, reduction="none"), target >= 0)
+
+
 def distances(x: Tensor, y: Tensor) -> Tensor:
     """Eq. 10: the unsquared L2 cost between rows. (B, N, C) and (B, M, C) give (B, N, M)."""
     squared = x.square().sum(-1)[:, :, None] + y.square().sum(-1)[:, None] - 2 * x @ y.mT

@@ -49,6 +49,15 @@ def tensors(arrays: Mapping[str, Any]) -> Batch:
     return {name: x.float() if x.is_floating_point() else x for name, x in batch.items()}
 
 
+def training_updates(actions: float) -> float:
+    """How long a network trains on a data set of so many annotated actions.
+
+    Rivals get the same number, so that none loses for want of training. It grows with the cube root of the
+    data, and the experiments' learning curves show that twice as many updates gain little.
+    """
+    return 400 * max(actions / 1000, 1) ** (1 / 3)
+
+
 def lr_for(width: int) -> float:
     """The peak learning rate that suits a hidden width."""
     return min(1e-2, 0.64 / width)

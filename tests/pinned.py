@@ -36,6 +36,7 @@ CASES = {name: (model_spec(name, members=1), "true") for name in MODELS} | {
     "next_action, LSTM": (model_spec("next_action", recurrent=True), "features"),
     "weak, monotonic": (model_spec("weak", alignment="monotonic"), "features"),
     "weak, equal": (model_spec("weak", alignment="equal", bidirectional=False), "true"),
+    "weak, Eq. 7": (model_spec("weak", uncertainty=True, alignment="uniform"), "true"),
     "bayesian, Dirichlet": (model_spec("bayesian", sampled=0, dirichlet=1), "true"),
 }
 

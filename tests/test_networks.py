@@ -10,8 +10,9 @@ import torch
 from conftest import write_folder
 
 import islands
-from islands.data.prefix import observe
+from islands import Model
 from islands.models.catalogue import MODELS
+from islands.models.spec import with_settings
 from islands.training import seeded, train
 
 STORED = json.loads(pinned.STORED.read_text())
@@ -54,7 +55,7 @@ BY_HEART = {
     "v3": ["c"] * 20 + ["e"] * 70 + ["f"] * 30 + ["d"] * 60 + ["z"] * 20,
 }
 NETWORKS = [name for name in MODELS if "training 1, loss" in STORED[name]]
-EFFORT = {"seq2seq": 0.3, "next_action": 0.3, "supervised": 0.5, "rnn": 2}
+EFFORT = {"seq2seq": 0.3, "next_action": 0.3, "supervised": 0.2, "weak": 0.3, "weak_clocked": 0.2, "rnn": 0.4}
 
 
 @pytest.mark.parametrize("name", NETWORKS)
@@ -68,9 +69,9 @@ def test_a_network_learns_three_videos_by_heart(tmp_path, name):
             made = model.forecast_sequence(seen)
             assert made == (actions[1:2] if name == "next_action" else actions[1:])
         elif not model.predictor.needs_frame_labels:  # it was never told a time, so only the order is its to learn
-            probabilities, alignment = model.predictor.align(list(observe(video, [60], "true")))
-            made = probabilities[0, alignment[0].sum(1) > 0].argmax(1)
-            assert [data.classes[action] for action in made] == actions
+            ordered = with_settings(model.predictor, model.spec.but(alignment="equal"))
+            made = Model(**vars(model) | {"predictor": ordered}).forecast(seen, 100, 200).labels()
+            assert [action for action, _ in groupby(made)] == actions[:3]
         else:
             made = model.forecast(seen, 140, 200).labels()
             assert [action for action, _ in groupby(made)][:3] == actions[:3]

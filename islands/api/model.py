@@ -14,10 +14,10 @@ from islands.api.observed import from_features, from_labels
 from islands.arrays import Runs
 from islands.data.dataset import BACKGROUND
 from islands.data.prefix import INPUTS, Prefix
+from islands.data.protocol import MAX_HORIZON
 from islands.errors import MAX_CELLS, DataError, frame_count, positive, within
 from islands.evaluation.calibration import LEVELS, MEASURES, precision_row, situation
 from islands.evaluation.forecasting import forecast_frames, forecast_sequences
-from islands.evaluation.protocol import MAX_HORIZON
 from islands.files import user_path
 
 

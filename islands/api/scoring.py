@@ -13,13 +13,12 @@ from islands.api.model import Model
 from islands.arrays import Array, Runs
 from islands.data.dataset import BACKGROUND, Dataset, Video
 from islands.data.exports import read_result
+from islands.data.protocol import CELLS, window
 from islands.data.text import files_in
 from islands.errors import DataError, unknown
 from islands.evaluation.dense_scores import cell_scores, pooled
 from islands.evaluation.intervals import Estimate, interval
-from islands.evaluation.predictions import predict_dataset
 from islands.evaluation.priors import check_rule
-from islands.evaluation.protocol import CELLS, window
 from islands.evaluation.sequence_scores import sequence_scores
 from islands.files import user_path
 from islands.models.settings import FLAG, check
@@ -100,8 +99,8 @@ def score(
         return pd.DataFrame(rows, columns=["input", "metric", "value", "low", "high"])
     if not test.has_frame_labels:
         raise DataError(f"{test.name}: MoC needs a label for every frame of the test videos")
-    guess, rate = None if with_length else model.priors, model.rate(test.fps if model.fps else None)
-    cells = cell_scores(predict_dataset(model.predictor, test, input, guess=guess, rate=rate), model.priors, [rule])
+    rate = model.rate(test.fps if model.fps else None)
+    cells = cell_scores(model.predictor, model.priors, test, input, [rule], with_length, rate)
     return pd.DataFrame({"input": input, "rule": rule, **_row(a, b, scores)} for a, b, _, scores in cells)
 
 

@@ -49,8 +49,11 @@ class ModelContents:
 
 
 def from_format_1(saved: Description) -> Description:
-    """Format 1 took every `background` frame for a gap."""
-    return saved | {"background_is_action": False}
+    """Format 1 took every `background` frame for a gap, and its "weak" was today's "weak_clocked"."""
+    return saved | {
+        "model": {"weak": "weak_clocked"}.get(saved["model"], saved["model"]),
+        "background_is_action": False,
+    }
 
 
 MIGRATIONS: dict[int, Callable[[Description], Description]] = {1: from_format_1}  # each to the next format

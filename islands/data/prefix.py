@@ -7,11 +7,11 @@ import numpy as np
 
 from islands.arrays import Array, Runs
 from islands.data.dataset import Annotation, Dataset, Video
+from islands.data.protocol import OBSERVED
 from islands.errors import DataError
 
 LABELS = ("true", "recognised")
 INPUTS = (*LABELS, "features")
-OBSERVED = (0.2, 0.3)  # the protocol's cuts, as shares of the video
 STEPS = 20  # a prefix is pooled to 19 equal steps, and a short last one for "right now"
 WINDOWS = np.vstack([np.column_stack([np.arange(19), np.arange(1, 20)]) / 19, [0.99, 1]])  # (STEPS, 2)
 PROBES = WINDOWS[:, :1] + np.diff(WINDOWS) * (np.arange(6) + 0.5) / 6  # where labels are read in each step

@@ -7,7 +7,7 @@ import numpy as np
 from islands.arrays import Array
 from islands.data.dataset import Dataset
 from islands.data.hierarchy import memberships_of
-from islands.data.prefix import OBSERVED
+from islands.data.protocol import OBSERVED
 from islands.errors import DataError, is_number
 from islands.evaluation.intervals import MIN_PEOPLE, Jackknife, interval, standard_error
 from islands.evaluation.predictions import Predictions, predict_dataset

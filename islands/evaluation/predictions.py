@@ -9,17 +9,17 @@ import numpy as np
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset, Video
-from islands.data.prefix import OBSERVED, observe
+from islands.data.prefix import observe
+from islands.data.protocol import MAX_HORIZON, OBSERVED, window
 from islands.errors import DataError
 from islands.evaluation.forecasting import forecast_frames
 from islands.evaluation.priors import TrainingPriors
-from islands.evaluation.protocol import MAX_HORIZON, window
 from islands.models.base import Predictor
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """Forecasts for N prefixes, each of half a video on a grid of G steps."""
+    """Forecasts for N prefixes, each on a grid of G steps."""
 
     videos: list[Video]
     observed: Array  # (N,) shares
@@ -75,12 +75,13 @@ def predict_dataset(
     observed: Sequence[float] = OBSERVED,
     guess: TrainingPriors | None = None,
     rate: float = 1,
+    predicted: float = MAX_HORIZON,
 ) -> Predictions:
-    """Forecast half of each video after each cut. `guess` and `rate` are those of `forecast_frames`."""
+    """Forecast the share `predicted` of each video after each cut. See `forecast_frames` for the rest."""
     prefixes, horizons, videos, shares = [], [], [], []
     for video in data:
         usable = [share for share in observed if int(share * video.length)]
-        windows = [window(video.length, share, MAX_HORIZON) for share in usable]
+        windows = [window(video.length, share, predicted) for share in usable]
         prefixes += list(observe(video, [start for start, _ in windows], input))
         horizons += [min(end, video.length) - start for start, end in windows]
         videos += [video] * len(usable)

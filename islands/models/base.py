@@ -15,6 +15,7 @@ from islands.data.dataset import Dataset
 from islands.data.hierarchy import grouping, membership_matrix
 from islands.data.prefix import Prefix, between_actions
 from islands.errors import DataError
+from islands.training import training_updates
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Predictor(nn.Module):
     needs_frame_labels = True  # to learn from; if not, lists of actions will do
     needs_recognised_labels = False
     calibrated_by_default = False
+    depends_on_horizon = False  # its forecast of a frame changes with how far ahead it is asked to look
     draws_at_random = False  # when it forecasts, so that a forecast would depend on the rest of its batch
     forecast_settings: tuple[str, ...] = ()  # settings that change the forecast, and not the training
     loss_weights: tuple[str, ...] = ()  # settings of which at least one must be above 0
@@ -98,6 +100,9 @@ class Predictor(nn.Module):
             if any(video.weak for video in data):
                 raise DataError(f"{data.name} has weak annotations only; fit model='weak' or a sequence model")
             raise DataError(f"{data.name} has frames without a label; only sequence models can be fitted to it")
+
+    def updates(self, data: Dataset, effort: float) -> float:
+        return effort * training_updates(len(data) * self.shape.actions)
 
     def learn(self, data: Dataset, input: str, effort: float) -> None:
         """Fit to the data. `effort` scales the number of updates."""
@@ -127,10 +132,13 @@ def segments_to_frames(probabilities: Tensor, ends: Tensor, times: Array | Tenso
     return probabilities[torch.arange(len(ends))[:, None], segment]
 
 
-def interpolate(steps: Tensor, prefixes: Sequence[Prefix], times: Array) -> Array:
-    """Read (N, Z, C) distributions, for Z equal steps of the rest of the video, at `times`."""
-    last = steps.shape[1] - 1
-    place = (times / np.array([[p.remaining] for p in prefixes]) * (last + 1) - 0.5).clip(0, last)
+def interpolate(steps: Tensor, places: Array, counts: Array | None = None) -> Array:
+    """Read (N, Z, C) distributions for equal steps of a span at `places` (N, G), which are shares of that span.
+
+    counts: (N, 1) the steps in each span, if not all Z.
+    """
+    last = (steps.shape[1] if counts is None else counts) - 1
+    place = (places * (last + 1) - 0.5).clip(0, last)
     low, rows, values = place.astype(int), np.arange(len(steps))[:, None], steps.numpy()
     part = (place - low)[..., None].astype(np.float32)
     return (1 - part) * values[rows, low] + part * values[rows, np.minimum(low + 1, last)]

@@ -15,6 +15,7 @@ from islands.models.supervised import Supervised
 from islands.models.temporal_aggregates import TemporalAggregates
 from islands.models.trigram import Random, Trigram
 from islands.models.weak import Weak
+from islands.models.weak_clocked import ClockedWeak
 
 MODELS = {
     "islands": ModelSpec(Blend, members=3),
@@ -27,6 +28,7 @@ MODELS = {
     "seq2seq": ModelSpec(Seq2Seq),
     "rnn": ModelSpec(RNN),
     "weak": ModelSpec(Weak),
+    "weak_clocked": ModelSpec(ClockedWeak),
     "supervised": ModelSpec(Supervised),
     "bayesian": ModelSpec(Bayesian),
     "ensemble": ModelSpec(Recurrent, members=3),

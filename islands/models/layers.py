@@ -97,9 +97,11 @@ class Attention(nn.Module):
 class Decoder(nn.Module):
     """Emits classes 0 to C - 1 and the end token C. It starts from token C + 1."""
 
-    def __init__(self, classes: int, width: int, attention: nn.Module | None, dropout: float = 0.2) -> None:
+    def __init__(
+        self, classes: int, width: int, attention: nn.Module | None, dropout: float = 0.2, redraw: bool = False
+    ) -> None:
         super().__init__()
-        self.attention, self.end = attention, classes
+        self.attention, self.end, self.redraw = attention, classes, redraw
         self.cell = nn.GRUCell(width + classes + 2, width)
         self.U = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, classes + 1))
 
@@ -109,6 +111,7 @@ class Decoder(nn.Module):
         """Eq. 3-4. h: (B, S, D) what it attends to; mask: (B, S); g: (B, D) its first state.
 
         With a `target`, half of the sequences are fed its true actions and not their own probabilities.
+        A decoder with `redraw` draws that half anew at each step.
         With `stop`, decoding ends when every sequence has emitted the end token.
         """
         y = F.one_hot(g.new_full((len(g),), self.end + 1, dtype=torch.long), self.end + 2).float()
@@ -125,6 +128,7 @@ class Decoder(nn.Module):
             y = F.pad(logits.detach().softmax(-1), (0, 1))
             if truth is not None and forced is not None:
                 y = torch.where(forced, truth[:, q], y)
+                forced = torch.rand(len(g), 1, device=g.device) < 0.5 if self.redraw else forced
             if stop and q and (ended := ended | (logits.argmax(-1) == self.end)).all():
                 break
         return Decoded(*(torch.stack(part, 1) for part in zip(*out, strict=True)))

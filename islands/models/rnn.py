@@ -30,9 +30,8 @@ class RNN(SegmentNetwork):
 
     def learn(self, data: Dataset, input: str, effort: float) -> None:
         examples = self.transcripts(data)
-        counts = examples["segment_count"]
-        size, updates = max(round(96 / counts.mean()), 2), effort * 40 * counts.sum() ** 0.35
-        train(self, examples, self.loss, updates=updates, batch_size=size, lr=2e-3, weight_decay=0)
+        videos = max(round(96 / examples["segment_count"].mean()), 2)  # in a batch of about 96 segments
+        train(self, examples, self.loss, updates=self.updates(data, effort), batch_size=videos, lr=2e-3, weight_decay=0)
 
     def propose(self, hidden: Tensor, step: int) -> NextSegment:
         logits, (rest, stretch) = self.action(hidden), self.lengths(hidden).clamp(min=0.01).T

@@ -1,4 +1,4 @@
-"""Ng & Fernando IV-A: the same three decoders, trained on a label per step."""
+"""Ng & Fernando IV-A: three decoders, trained on a label per step."""
 
 from collections.abc import Sequence
 
@@ -10,11 +10,11 @@ from islands.data.dataset import Dataset
 from islands.data.prefix import PROBES, Prefix, at_random_cuts
 from islands.losses import cross_entropy
 from islands.models.base import interpolate
-from islands.models.weak import MIDDLES, PSEUDO_STATES, ThreeDecoders
+from islands.models.clocked_decoders import MIDDLES, PSEUDO_STATES, ClockedDecoders
 from islands.training import Batch, draw_seed, train
 
 
-class Supervised(ThreeDecoders):
+class Supervised(ClockedDecoders):
     def loss(self, batch: Batch) -> Tensor:
         """Eq. 16 with plain cross-entropy: Eq. 7's exp(-q) would erase all but the first few frames."""
         observed, future = self.both_sides(batch, batch["before"], batch["after"])
@@ -29,8 +29,8 @@ class Supervised(ThreeDecoders):
         }
         del prefixes, pairs  # wide features are large
         self.reader.adapt(np.asarray(examples["observed"]))
-        train(self, examples, self.loss, updates=effort * 110 * len(data) ** 0.28, batch_size=32, lr=self.lr)
+        train(self, examples, self.loss, updates=self.updates(data, effort), batch_size=32, lr=self.lr)
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         logits = self.decode(prefixes, PSEUDO_STATES).logits  # (N, Z, C + 1)
-        return interpolate(logits[..., :-1].softmax(-1), prefixes, times)
+        return interpolate(logits[..., :-1].softmax(-1), times / np.array([[p.remaining] for p in prefixes]))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from islands.evaluation.protocol import CELLS, cell_name
+from islands.data.protocol import CELLS, cell_name
 from islands.evaluation.results import formatted, pick, pivot_results
 from islands.files import PACKAGE
 

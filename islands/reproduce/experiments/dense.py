@@ -6,12 +6,11 @@ import pandas as pd
 
 from islands.data.dataset import Dataset
 from islands.data.prefix import INPUTS
+from islands.data.protocol import cell_name
 from islands.evaluation.dense_scores import cell_scores
 from islands.evaluation.intervals import mean_of
 from islands.evaluation.jobs import Job
-from islands.evaluation.predictions import predict_dataset
 from islands.evaluation.priors import RULES, TrainingPriors, priors_of
-from islands.evaluation.protocol import cell_name
 from islands.models.base import Predictor
 from islands.models.spec import ModelSpec
 from islands.reproduce.lab import Lab, Measurement, available
@@ -19,10 +18,9 @@ from islands.reproduce.lab import Lab, Measurement, available
 
 def measure(predictor: Predictor, priors: TrainingPriors, test: Dataset, input: str, with_length: bool) -> pd.DataFrame:
     """Both metrics under both rules, in each cell and as the mean of the eight."""
-    predictions = predict_dataset(predictor, test, input, guess=None if with_length else priors)
     rows = [
         (cell.rule, cell_name(cell.observed, cell.predicted), metric, estimate)
-        for cell in cell_scores(predictions, priors, RULES)
+        for cell in cell_scores(predictor, priors, test, input, RULES, with_length)
         for metric, estimate in cell.scores.items()
     ]
     table = pd.DataFrame(rows, columns=["rule", "cell", "metric", "estimate"])

@@ -6,8 +6,8 @@ import numpy as np
 
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset, Video
+from islands.data.protocol import MAX_HORIZON, window
 from islands.evaluation.predictions import predict_dataset
-from islands.evaluation.protocol import MAX_HORIZON, window
 from islands.evaluation.selection import Choices, Selector
 from islands.metrics import floored
 from islands.models.base import Predictor

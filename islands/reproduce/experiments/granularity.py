@@ -13,12 +13,11 @@ import pandas as pd
 from islands.arrays import Array
 from islands.data.dataset import Dataset
 from islands.data.hierarchy import memberships_of
-from islands.data.prefix import OBSERVED
+from islands.data.protocol import MAX_HORIZON, OBSERVED
 from islands.evaluation.intervals import Estimate, Jackknife, mean_of
 from islands.evaluation.jobs import Job
 from islands.evaluation.predictions import Predictions, predict_dataset
 from islands.evaluation.priors import TrainingPriors, priors_of
-from islands.evaluation.protocol import MAX_HORIZON
 from islands.evaluation.selection import Choices, Selector, closed_form, oracle, train_selector, weighted_accuracy
 from islands.metrics import moc, ratio
 from islands.models.base import Predictor

@@ -1,7 +1,6 @@
 """The dense protocol: observe a share of each video, and score the shares that follow it."""
 
-from islands.data.prefix import OBSERVED
-
+OBSERVED = (0.2, 0.3)  # the cuts, as shares of the video
 PREDICTED = (0.1, 0.2, 0.3, 0.5)
 MAX_HORIZON = max(PREDICTED)  # as a share of the video
 CELLS = [(observed, predicted) for observed in OBSERVED for predicted in PREDICTED]
