@@ -50,10 +50,13 @@ def without_end(logits: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def stopping_loss(logits: Tensor, target: Tensor) -> Tensor:
-    """The mean cross-entropy of "is this the end token?", for losses that cover the actions alone."""
+    """The cross-entropy of "is this the end token?", summed over the steps and averaged over the batch.
+
+    It goes with a loss that covers the actions alone. With their summed cross-entropy it makes that of all the tokens.
+    """
     log_odds = logits[..., -1] - logits[..., :-1].logsumexp(-1)
     ends = (target == logits.shape[-1] - 1).to(logits.dtype)
-    return masked_mean(F.binary_cross_entropy_with_logits(log_odds, ends, reduction="none"), target >= 0)
+    return (F.binary_cross_entropy_with_logits(log_odds, ends, reduction="none") * (target >= 0)).sum(1).mean()
 
 
 def distances(x: Tensor, y: Tensor) -> Tensor:

@@ -28,6 +28,7 @@ STORED = Path(__file__).with_suffix(".json")
 CASES = {name: (model_spec(name, members=1), "true") for name in MODELS} | {
     "islands, cross-fitted": (model_spec("islands", members=1, cross_fit=True), "recognised"),
     "islands, features": (model_spec("islands", members=2), "features"),
+    "seq2seq, sampled": (model_spec("seq2seq", sampled=True), "true"),
     "seq2seq, plain": (model_spec("seq2seq", encoder="plain"), "true"),
     "seq2seq, mean": (model_spec("seq2seq", encoder="mean"), "features"),
     "seq2seq, Eq. 11": (model_spec("seq2seq", past=True, future=True, transport=0.5), "true"),

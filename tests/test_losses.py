@@ -111,3 +111,12 @@ def test_the_granularity_loss_is_indifferent_at_one_over_two_plus_gamma(gamma):
     logit = torch.zeros(1, requires_grad=True)
     losses.granularity_loss(logit, torch.tensor([1 / (2 + gamma)]), gamma).backward()
     assert logit.grad.item() == pytest.approx(0, abs=1e-6)
+
+
+@given(targets, st.integers(0, 99))
+def test_the_actions_loss_and_the_stopping_loss_make_the_whole_cross_entropy(sequences, seed):
+    logits, _, target = batch(sequences, seed)  # class 3 stands for the end token
+    counts = torch.ones(len(target))
+    whole = losses.uncertainty_loss(logits, target, counts, counts, past=False, future=False)
+    actions = losses.uncertainty_loss(*losses.without_end(logits, target), counts, counts, past=False, future=False)
+    assert (actions + losses.stopping_loss(logits, target)).item() == pytest.approx(whole.item())

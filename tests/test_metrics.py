@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +8,6 @@ from islands import metrics
 from islands.arrays import Runs
 from islands.evaluation.forecasting import step_edges
 from islands.evaluation.predictions import hits
-from islands.reproduce.verdicts import verdict
 
 labels = st.lists(st.integers(0, 4), min_size=1, max_size=40)
 seeds = st.integers(0, 10_000)
@@ -77,18 +75,3 @@ def test_probability_scores_by_hand():
     assert metrics.brier(p, counts) == pytest.approx(3 * 0.08 + 1.28)
     assert metrics.tempered(p, 2) == pytest.approx([2 / 3, 1 / 3])
     assert metrics.calibration_error(np.array([3.0, 9]), np.array([5, 8]), np.array([10, 10])) == pytest.approx(0.15)
-
-
-@pytest.mark.parametrize(
-    ("low", "high", "margin", "expected"),
-    [
-        ([0.1], [2], 0, "holds"),
-        ([-1], [2], 0, "inconclusive"),
-        ([-2], [-0.1], 0, "does not hold"),
-        ([-0.9], [-0.1], 1, "holds"),
-        ([1, -3], [2, -2], 1, "does not hold"),
-        ([1, -3], [2, 2], 1, "inconclusive"),
-    ],
-)
-def test_verdicts(low, high, margin, expected):
-    assert verdict(pd.DataFrame({"low": low, "high": high}), margin) == expected

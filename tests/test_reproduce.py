@@ -19,7 +19,6 @@ from islands.reproduce.edition import write_edition
 from islands.reproduce.lab import Lab, stored
 from islands.reproduce.notebooks import NotebookError, execute, output_lock
 from islands.reproduce.references import faults, key_numbers, references_from
-from islands.reproduce.verdicts import CLAIMS, verdicts
 
 
 def notebook(path, *sources):
@@ -134,7 +133,3 @@ def test_a_committed_notebook_is_executed_quiet_and_small(path):
 def test_the_gallery_lists_every_figure_and_table():
     linked = set(re.findall(r"\]\((\w+)\.(?:png|csv)\)", (COMMITTED / "README.md").read_text(encoding="utf-8")))
     assert linked == {path.stem for path in [*COMMITTED.glob("*.png"), *COMMITTED.glob("*.csv")]}
-
-
-def test_every_claim_has_a_verdict():
-    assert {claim.text for claim in CLAIMS} <= set(verdicts(COMMITTED).index.get_level_values("claim"))

@@ -97,26 +97,32 @@ class Attention(nn.Module):
 class Decoder(nn.Module):
     """Emits classes 0 to C - 1 and the end token C. It starts from token C + 1."""
 
-    def __init__(
-        self, classes: int, width: int, attention: nn.Module | None, dropout: float = 0.2, redraw: bool = False
-    ) -> None:
+    def __init__(self, classes: int, width: int, attention: nn.Module | None, dropout: float = 0.2) -> None:
         super().__init__()
-        self.attention, self.end, self.redraw = attention, classes, redraw
+        self.attention, self.end = attention, classes
         self.cell = nn.GRUCell(width + classes + 2, width)
         self.U = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, classes + 1))
 
+    def one_hot(self, tokens: Tensor) -> Tensor:
+        return F.one_hot(tokens.clamp(min=0).long(), self.end + 2).float()
+
     def forward(
-        self, h: Tensor, mask: Tensor, g: Tensor, steps: int, target: Tensor | None = None, stop: bool = False
+        self,
+        h: Tensor,
+        mask: Tensor,
+        g: Tensor,
+        steps: int,
+        target: Tensor | None = None,
+        noise: Tensor | None = None,
+        stop: bool = False,
     ) -> Decoded:
         """Eq. 3-4. h: (B, S, D) what it attends to; mask: (B, S); g: (B, D) its first state.
 
-        With a `target`, half of the sequences are fed its true actions and not their own probabilities.
-        A decoder with `redraw` draws that half anew at each step.
+        With a `target` (B, Q), each step is fed the true action half of the time, and not its own probabilities.
+        With Gumbel `noise` (B, Q, C + 1), each step draws its action, and is fed that.
         With `stop`, decoding ends when every sequence has emitted the end token.
         """
-        y = F.one_hot(g.new_full((len(g),), self.end + 1, dtype=torch.long), self.end + 2).float()
-        truth = None if target is None else F.one_hot(target.clamp(min=0).long(), self.end + 2)
-        forced = None if target is None else torch.rand(len(g), 1, device=g.device) < 0.5
+        y = self.one_hot(g.new_full((len(g),), self.end + 1))  # (B, C + 2)
         keys = self.attention.keys(h) if self.attention else None  # type: ignore[operator]
         context, weights, ended, out = g, mask.float(), torch.zeros(len(g), dtype=torch.bool), []
         for q in range(steps):
@@ -124,11 +130,13 @@ class Decoder(nn.Module):
                 context, weights = self.attention(h, keys, mask, g)
             g = self.cell(torch.cat([context, y], -1), g)  # (B, D)
             logits = self.U(g)  # (B, C + 1)
-            out.append((logits, weights, g))
             y = F.pad(logits.detach().softmax(-1), (0, 1))
-            if truth is not None and forced is not None:
-                y = torch.where(forced, truth[:, q], y)
-                forced = torch.rand(len(g), 1, device=g.device) < 0.5 if self.redraw else forced
+            if target is not None:
+                y = torch.where(torch.rand(len(g), 1, device=g.device) < 0.5, self.one_hot(target[:, q]), y)
+            elif noise is not None:
+                logits = logits + noise[:, q]
+                y = self.one_hot(logits.argmax(-1))
+            out.append((logits, weights, g))
             if stop and q and (ended := ended | (logits.argmax(-1) == self.end)).all():
                 break
         return Decoded(*(torch.stack(part, 1) for part in zip(*out, strict=True)))

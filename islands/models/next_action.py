@@ -10,9 +10,9 @@ from islands.data.prefix import STEPS, Prefix, sequence_examples
 from islands.losses import cross_entropy
 from islands.models.base import SequencePredictor, Sequences, Shape
 from islands.models.layers import InputEncoder
-from islands.models.seq2seq import as_steps, budget, trimmed
+from islands.models.seq2seq import as_steps, batch_size_for, trimmed
 from islands.models.settings import WidthOrDefault
-from islands.training import Batch, tensors, train
+from islands.training import Batch, lr_for, tensors, train
 
 
 class NextAction(SequencePredictor):
@@ -44,7 +44,8 @@ class NextAction(SequencePredictor):
         steps = as_steps(prefixes, STEPS)
         self.reader.adapt(steps["observed"])
         examples = {**steps, "target": [future[0] for future in futures]}
-        train(self, examples, self.loss, **budget(len(prefixes), self.width, effort))
+        size = batch_size_for(len(prefixes))
+        train(self, examples, self.loss, updates=self.updates(data, effort), batch_size=size, lr=lr_for(self.width))
 
     def predict_sequences(self, prefixes: Sequence[Prefix]) -> Sequences:
         p = self(tensors(as_steps(prefixes, STEPS))).softmax(-1).numpy()

@@ -1,7 +1,7 @@
 """Ng & Fernando III-B: a GRU encoder-decoder from the observed video to the remaining actions."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import torch
@@ -36,10 +36,14 @@ def trimmed(batch: Batch) -> tuple[Tensor, Tensor]:
     return batch["observed"][:, :steps], batch["mask"][:, :steps]
 
 
-def budget(examples: int, width: int, effort: float) -> dict[str, Any]:
-    """Updates and batch size grow with the data, and the learning rate falls with the width."""
-    updates = effort * max(5.5 * examples**0.5, 450)
-    return {"updates": updates, "batch_size": 32 if examples < 5_000 else 64, "lr": lr_for(width)}
+def batch_size_for(examples: int) -> int:
+    return 32 if examples < 5_000 else 64
+
+
+def gumbel_noise(prefixes: Sequence[Prefix], steps: int, tokens: int) -> Tensor:
+    """(N, steps, tokens). Each prefix seeds its own, so a forecast does not depend on its batch."""
+    seeds = [[int(prefix.frames), *prefix.runs.actions] for prefix in prefixes]
+    return torch.tensor(np.stack([np.random.default_rng(seed).gumbel(size=(steps, tokens)) for seed in seeds])).float()
 
 
 class Seq2Seq(SequencePredictor):
@@ -47,9 +51,11 @@ class Seq2Seq(SequencePredictor):
     past, future: Eq. 7's two factors. likelihood, transport: the weights of Eq. 11's two terms.
     context: observed actions shown, for label input. ahead: 1 trains on the next action alone.
     classify: see the whole video and name its actions, as the paper's soft upper bound.
+    sampled: draw each action, where the paper takes the likeliest. This is ours.
     """
 
     reads_features = True
+    forecast_settings = ("sampled",)
     loss_weights = ("likelihood", "transport")
 
     def __init__(
@@ -64,11 +70,13 @@ class Seq2Seq(SequencePredictor):
         context: Steps = STEPS,
         ahead: Steps = TRAINED_STEPS,
         classify: bool = False,
+        sampled: bool = False,
     ) -> None:
         super().__init__(shape)
         self.past, self.future, self.likelihood, self.transport = past, future, likelihood, transport
         self.context, self.ahead = (NAMED, NAMED + 1) if classify else (context, ahead)
         self.steps = NAMED if classify else 1 if ahead == 1 else shape.max_decode_steps
+        self.sampled = sampled
         self.annotate = whole_video if classify else between_actions
         self.reader, self.width = InputEncoder(shape), width or shape.hidden(paper=512)
         width = self.width
@@ -77,14 +85,14 @@ class Seq2Seq(SequencePredictor):
         attention = Attention(width)  # made in any case, so that a seed starts both decoders alike
         self.decoder = Decoder(shape.classes, width, attention if encoder == "attention" else None)
 
-    def forward(self, batch: Batch, steps: int, target: Tensor | None = None) -> Decoded:
+    def forward(self, batch: Batch, steps: int, target: Tensor | None = None, noise: Tensor | None = None) -> Decoded:
         observed, mask = trimmed(batch)
         x = self.reader(observed)  # (B, S, inputs)
         if self.encoder:
             h, last = self.encoder(x, mask)
         elif self.mean:
             h, last = x, self.mean(x.sum(1) / mask.sum(1, keepdim=True)).tanh()
-        return self.decoder(h, mask, last, steps, target, stop=target is None)
+        return self.decoder(h, mask, last, steps, target, noise, stop=target is None)
 
     def loss(self, batch: Batch) -> Tensor:
         """Eq. 11."""
@@ -110,10 +118,12 @@ class Seq2Seq(SequencePredictor):
     def learn(self, data: Dataset, input: str, effort: float) -> None:
         examples = self.examples(data, input)
         self.reader.adapt(examples["observed"])
-        train(self, examples, self.loss, **budget(len(examples["target"]), self.width, effort))
+        size = batch_size_for(len(examples["target"]))
+        train(self, examples, self.loss, updates=self.updates(data, effort), batch_size=size, lr=lr_for(self.width))
 
     def decode(self, prefixes: Sequence[Prefix]) -> Decoded:
-        return self(tensors(as_steps(prefixes, self.context)), self.steps)
+        noise = gumbel_noise(prefixes, self.steps, self.shape.classes + 1) if self.sampled else None
+        return self(tensors(as_steps(prefixes, self.context)), self.steps, noise=noise)
 
     def predict_sequences(self, prefixes: Sequence[Prefix]) -> Sequences:
         p, kept = (x.numpy() for x in until_end(self.decode(prefixes).logits))

@@ -110,9 +110,9 @@ class Weak(Predictor):
         self.uncertainty, self.alignment = uncertainty, alignment
         self.reader = InputEncoder(shape)
         self.encoder = Encoder(self.reader.width, width, bidirectional)
-        self.observed_decoder = Decoder(shape.classes, width, Attention(width), dropout=0, redraw=True)
+        self.observed_decoder = Decoder(shape.classes, width, Attention(width), dropout=0)
         self.pseudo_decoder = PseudoDecoder(width)
-        self.future_decoder = Decoder(shape.classes, width, Attention(width), dropout=0, redraw=True)
+        self.future_decoder = Decoder(shape.classes, width, Attention(width), dropout=0)
         self.log_duration = ClassDurations(shape)  # for the monotonic alignment only
         self.register_buffer("lists_run_to_the_end", torch.tensor([False]))
 

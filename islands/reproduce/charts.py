@@ -51,7 +51,7 @@ def one_legend(figure: Figure) -> None:
 def dots(
     results: pd.DataFrame, label: str, rows: Sequence[str] = (), columns: Sequence[str] = (), hue: str | None = None
 ) -> Figure:
-    """Each method's value with its 95% interval over people. Differences get a line at zero."""
+    """Each method's value with its 95% interval. Differences get a line at zero."""
     methods, hues = list(results["method"].unique()), list(results[hue].unique()) if hue else [None]
     height = count(results, rows) * (0.17 * len(methods) * (0.6 + 0.4 * len(hues)) + 0.85) + 0.5
     with styled(min(2.6 + 2.4 * count(results, columns), 10.5), height) as figure:
@@ -99,6 +99,19 @@ def lines(
                 ax.axline((part[x].min(),) * 2, slope=1, color=GREY, linewidth=0.8, linestyle=":")
             ax.set(xlabel=x, ylabel=y)
         one_legend(figure)
+    return figure
+
+
+def curves(results: pd.DataFrame, label: str) -> Figure:
+    """Learning curves: each network's validation score against the length of its training."""
+    x = "updates, as a multiple of the usual number"
+    table = results.assign(**{x: results["method"].astype(float), label: results["value"]})
+    figure = lines(table, x, label, "network", [], ["dataset", "input"])
+    for ax in figure.axes:
+        ax.set_xscale("log")
+        ax.set_xticks(table[x].unique(), results["method"].unique())
+        ax.minorticks_off()
+        ax.axvline(1, color=GREY, linewidth=0.8, linestyle=":")
     return figure
 
 
