@@ -171,7 +171,7 @@ class Weak(Predictor):
         self.reader.adapt(examples["observed"])
         self.lists_run_to_the_end.fill_(any(video.weak for video in data))
         train(
-            self, examples, self.loss, updates=self.updates(data, effort), batch_size=16, lr=self.lr, weight_decay=0.1
+            self, examples, self.loss, updates=self.updates(data, effort), batch_size=20, lr=self.lr, weight_decay=0.1
         )
         self.log_duration.learn(data, effort)
 
