@@ -9,34 +9,27 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from islands.errors import DataError
-
 Batch = dict[str, Tensor]
 _GLOBAL_STATE = threading.RLock()
 
 
 @contextmanager
-def seeded(seed: int, threads: int = 1) -> Iterator[None]:
-    """Fix torch's random numbers and thread count inside the block, and restore both after it.
+def seeded(seed: int, threads: int = 1, device: str = "cpu") -> Iterator[None]:
+    """Fix torch's random numbers on the CPU and on `device`, and its thread count. Restore them after the block.
 
     Small networks gain nothing from more threads, and the count changes the order of sums.
     """
-    devices = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-    with _GLOBAL_STATE, torch.random.fork_rng(devices):
+    gpus = [torch.cuda.current_device()] if device == "cuda" else []
+    with _GLOBAL_STATE, torch.random.fork_rng(gpus, device_type="cuda"):
         before = torch.get_num_threads()
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(int(seed))  # `torch.manual_seed` would reseed every other device too
+        if gpus:
+            torch.cuda.manual_seed(seed)
         torch.set_num_threads(threads)
         try:
             yield
         finally:
             torch.set_num_threads(before)
-
-
-def pick_device(device: str) -> str:
-    """Where to train. "auto" is CUDA when there is one."""
-    if device not in ("auto", "cpu", "cuda") or (device == "cuda" and not torch.cuda.is_available()):
-        raise DataError(f"device {device!r} is not available here; use 'auto', 'cpu' or, with a GPU, 'cuda'")
-    return "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
 
 
 def draw_seed() -> int:

@@ -5,6 +5,7 @@ from typing import Any
 from islands.api.model import Model
 from islands.data.dataset import BACKGROUND, Dataset
 from islands.data.prefix import INPUTS, training_input
+from islands.devices import pick_device
 from islands.errors import DataError, positive, unknown
 from islands.evaluation.calibration import calibrate
 from islands.evaluation.priors import priors_of
@@ -12,7 +13,6 @@ from islands.models.catalogue import model_spec
 from islands.models.ensemble import Ensemble
 from islands.models.settings import FLAG, SEED, check, or_none
 from islands.models.spec import train_predictor
-from islands.training import pick_device
 
 
 def check_input(data: Dataset, input: str, training: bool = False) -> None:

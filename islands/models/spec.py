@@ -9,6 +9,7 @@ import torch
 
 from islands.data.dataset import Dataset
 from islands.data.prefix import training_input
+from islands.devices import pick_device
 from islands.errors import DataError
 from islands.models.base import Predictor, Shape
 from islands.models.ensemble import Ensemble
@@ -80,8 +81,8 @@ def train_predictor(
     spec: ModelSpec, data: Dataset, input: str = "true", seed: int = 0, effort: float = 1, device: str = "cpu"
 ) -> Predictor:
     """Train on `device`, for this input. The model comes back on the CPU, where forecasts are made."""
-    shape = Shape.of(data, input)
-    with seeded(seed, torch.get_num_threads() if shape.dims >= WIDE else 1):
+    shape, device = Shape.of(data, input), pick_device(device)
+    with seeded(seed, torch.get_num_threads() if shape.dims >= WIDE else 1, device):
         predictor = spec.build(shape).to(device)
         predictor.check(data)
         predictor.learn(data, training_input(input), effort)

@@ -18,12 +18,12 @@ from islands.data.dataset import Dataset, Fold
 from islands.data.folder import BENCHMARKS, find_datasets
 from islands.data.load import load_dataset
 from islands.data.prefix import training_input
+from islands.devices import pick_device
 from islands.evaluation.fingerprint import package_hash
 from islands.evaluation.jobs import Job, Runner
 from islands.evaluation.results import VALUES
 from islands.files import COMMITTED, atomically, user_path, workplace
 from islands.models.spec import ModelSpec, train_predictor, with_settings
-from islands.training import pick_device
 
 SIMULATED_EFFORT, QUICK_EFFORT = 0.25, 0.1
 
