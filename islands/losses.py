@@ -1,6 +1,7 @@
 """The papers' losses. Padding in a target is -1."""
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -44,9 +45,14 @@ def uncertainty_loss(
     return (weights * cross_entropies(logits, target)).sum(1).mean()
 
 
-def without_end(logits: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+class ActionsAlone(NamedTuple):
+    logits: Tensor  # (B, Q, C)
+    target: Tensor  # (B, Q)
+
+
+def without_end(logits: Tensor, target: Tensor) -> ActionsAlone:
     """A decoder's logits (B, Q, C + 1) and target (B, Q) for the actions alone: the end token becomes padding."""
-    return logits[..., :-1], target.masked_fill(target == logits.shape[-1] - 1, -1)
+    return ActionsAlone(logits[..., :-1], target.masked_fill(target == logits.shape[-1] - 1, -1))
 
 
 def stopping_loss(logits: Tensor, target: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Thresholds that make fine calls, and coarse calls, right at a chosen rate on held-out people."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -62,9 +63,13 @@ def held_out(
     )
 
 
-def calls(probabilities: Array, counts: Array) -> tuple[Array, Array]:
-    """Each step's confidence in its likeliest label, and the frames on which that label is right."""
-    return probabilities.max(-1), np.take_along_axis(counts, probabilities.argmax(-1)[..., None], -1)[..., 0]
+class Calls(NamedTuple):
+    confidence: Array  # (N, G) the probability of each step's likeliest label
+    right: Array  # (N, G) the frames on which that label is right
+
+
+def calls(probabilities: Array, counts: Array) -> Calls:
+    return Calls(probabilities.max(-1), np.take_along_axis(counts, probabilities.argmax(-1)[..., None], -1)[..., 0])
 
 
 def by_confidence(confidence: Array, frames: Array, bins: int) -> Array:

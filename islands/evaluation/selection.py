@@ -15,6 +15,13 @@ from islands.models.layers import DilatedStack
 from islands.training import Batch, seeded, train
 
 
+class Right(NamedTuple):
+    """Frames of each true class that got a right answer, by its level."""
+
+    fine: Array  # (N, C)
+    coarse: Array  # (N, C)
+
+
 class Choices(NamedTuple):
     """What a selector sees of N forecasts with G steps, and what each of its two answers would earn."""
 
@@ -45,10 +52,10 @@ class Choices(NamedTuple):
         """One minus Eq. 6's label, as the share of each step's frames."""
         return np.take_along_axis(self.counts, self.fine[..., None], 2)[..., 0] / self.counts.sum(-1).clip(min=1)
 
-    def right(self, answer_fine: Array) -> tuple[Array, Array]:
-        """(N, C) frames of each true class with a right fine answer, and with a right coarse one."""
+    def right(self, answer_fine: Array) -> Right:
+        """What a selector earns that answers fine at these steps (N, G), and coarse at the others."""
         answered = self.counts * answer_fine[..., None]
-        return hits(self.fine, answered), ((self.counts - answered) * self.memberships.T[self.coarse]).sum(1)
+        return Right(hits(self.fine, answered), ((self.counts - answered) * self.memberships.T[self.coarse]).sum(1))
 
 
 def weighted_accuracy(fine_right: Array, coarse_right: Array, total: Array, beta: float) -> Array:
@@ -56,12 +63,12 @@ def weighted_accuracy(fine_right: Array, coarse_right: Array, total: Array, beta
     return moc(fine_right + beta * coarse_right, total)
 
 
-def oracle(choices: Choices, beta: float) -> tuple[Array, Array]:
+def oracle(choices: Choices, beta: float) -> Right:
     """`Choices.right` for a selector that knows the truth, and takes the larger credit on each frame."""
     is_fine = choices.fine[..., None] == np.arange(choices.counts.shape[-1])
     in_coarse = choices.memberships.T[choices.coarse] > 0
     takes_fine = is_fine & ~(in_coarse & (beta > 1))
-    return (choices.counts * takes_fine).sum(1), (choices.counts * (in_coarse & ~takes_fine)).sum(1)
+    return Right((choices.counts * takes_fine).sum(1), (choices.counts * (in_coarse & ~takes_fine)).sum(1))
 
 
 def closed_form(choices: Choices, beta: float, shares: Array) -> Array:

@@ -1,7 +1,7 @@
 """Ng & Fernando III-B: a GRU encoder-decoder from the observed video to the remaining actions."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -30,10 +30,15 @@ def as_steps(prefixes: Sequence[Prefix], context: int) -> dict[str, Array]:
     return {"observed": observed, "mask": np.arange(counts.max()) < counts[:, None], "observed_count": counts}
 
 
-def trimmed(batch: Batch) -> tuple[Tensor, Tensor]:
-    """A batch's steps and mask, without the columns that are all padding."""
+class Padded(NamedTuple):
+    observed: Tensor  # (B, S, ...)
+    mask: Tensor  # (B, S) the real steps
+
+
+def trimmed(batch: Batch) -> Padded:
+    """A batch's input, without the columns that are all padding."""
     steps = int(batch["observed_count"].max())
-    return batch["observed"][:, :steps], batch["mask"][:, :steps]
+    return Padded(batch["observed"][:, :steps], batch["mask"][:, :steps])
 
 
 def batch_size_for(examples: int) -> int:

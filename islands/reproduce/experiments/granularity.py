@@ -18,7 +18,15 @@ from islands.evaluation.intervals import Estimate, Jackknife, mean_of
 from islands.evaluation.jobs import Job
 from islands.evaluation.predictions import Predictions, predict_dataset
 from islands.evaluation.priors import TrainingPriors, priors_of
-from islands.evaluation.selection import Choices, Selector, closed_form, oracle, train_selector, weighted_accuracy
+from islands.evaluation.selection import (
+    Choices,
+    Right,
+    Selector,
+    closed_form,
+    oracle,
+    train_selector,
+    weighted_accuracy,
+)
 from islands.metrics import moc, ratio
 from islands.models.base import Predictor
 from islands.models.spec import ModelSpec
@@ -48,14 +56,14 @@ def fit_selectors(unseen: Predictions, hierarchy: dict[str, str], temporal: bool
 
 
 def _scores(
-    predictions: Predictions, choices: Choices, right: tuple[Array, Array], beta: float, fine: Array | None
+    predictions: Predictions, choices: Choices, right: Right, beta: float, fine: Array | None
 ) -> dict[str, Estimate]:
     """Each score is the mean of the two 50% cells."""
     cells = []
     for share in OBSERVED:
         rows = np.isclose(predictions.observed, share)
         people, counts = Jackknife(np.array(predictions.people)[rows]), choices.counts[rows]
-        fine_right, coarse_right, total = (people.sum(x) for x in (right[0][rows], right[1][rows], counts.sum(1)))
+        fine_right, coarse_right, total = (people.sum(x) for x in (right.fine[rows], right.coarse[rows], counts.sum(1)))
         cell = {
             "weighted accuracy": weighted_accuracy(fine_right, coarse_right, total, beta),
             "fine accuracy": moc(fine_right, total),

@@ -37,9 +37,9 @@ def measure(
     frames = counts.sum(-1)
     for name, hierarchy in hierarchies.items():
         groups = memberships_of(test.classes, hierarchy)
-        table, right = thresholds(unseen, groups), {FINE: calls(p, counts)[1]}
+        table, right = thresholds(unseen, groups), {FINE: calls(p, counts).right}
         if hierarchy:
-            right[COARSE] = calls(p @ groups, counts @ groups)[1]
+            right[COARSE] = calls(p @ groups, counts @ groups).right
         for request in REQUESTS:
             called = levels(p, p @ groups, table, request)
             for level, hit in right.items():
