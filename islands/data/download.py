@@ -11,7 +11,8 @@ from typing import NamedTuple
 import pooch
 from tqdm import tqdm
 
-from islands.data.lea import FOLDS, SENSORS
+from islands.data.benchmarks import names_in
+from islands.data.lea import FOLDS
 from islands.data.load import load_dataset
 from islands.errors import DataError
 
@@ -87,7 +88,7 @@ SOURCES = [
 
 def content_hash(folder: Path) -> str:
     """A hash of every label, feature and fold that is read from a data set's folder."""
-    names: Iterable[str | Path] = SENSORS if folder.name in SENSORS else [folder]
+    names: Iterable[str | Path] = [folder, *(name for name in names_in(folder.name) if name != folder.name)]
     digests = [side.digest for name in names for fold in load_dataset(name, root=folder.parent).folds for side in fold]
     return hashlib.sha256(" ".join(digests).encode()).hexdigest()
 

@@ -6,12 +6,14 @@ from pathlib import Path
 from islands.arrays import Array, Runs
 from islands.data.dataset import BACKGROUND, Dataset, Features, Fold, Video, spans_of
 from islands.data.features import checked
+from islands.data.sheet import read_pairs
 from islands.data.splits import person_in, read_split
-from islands.data.text import files_in
+from islands.data.text import HIERARCHIES, files_in
 from islands.errors import DataError
 
 FOLDS = 5
-SENSORS = {"50salads_lea": "A", "50salads_accelerometers": "S"}
+FPS = 3
+SENSORS = ("50salads_lea", "50salads_accelerometers")
 
 
 def read_matrix(path: Path, key: str) -> Array:
@@ -35,8 +37,13 @@ def read_video(path: Path, key: str, classes: tuple[str, ...]) -> Video:
     return Video(id, person_in(id), len(labels), classes, spans[spans[:, 2] > 0], source)
 
 
-def read_lea(folder: Path, name: str, salads: dict[str, str]) -> Dataset:
-    """The folds that are present, each with its own CNN's features. `salads` is 50Salads' hierarchy."""
+def has_every_fold(folder: Path) -> bool:
+    return len(list(folder.glob("features/Split_*"))) >= FOLDS
+
+
+def read_lea(folder: Path, name: str, matrix: str) -> Dataset:
+    """The folds that are present, each with its own CNN's features. `matrix` names the features."""
+    salads = read_pairs(HIERARCHIES / "50salads.csv", "fine", "coarse")
     actions = sorted(set(salads) - {"action_start", "action_end"})
     classes = (BACKGROUND, *actions)
     hierarchy = {label: salads.get(label, BACKGROUND) for label in classes}
@@ -47,10 +54,10 @@ def read_lea(folder: Path, name: str, salads: dict[str, str]) -> Dataset:
         lists = folder / "splits" / part.name
         sides = []
         for ids in read_split(lists / "train.txt", lists / "test.txt", paths, complete=True):
-            read = [read_video(paths[id], SENSORS[name], classes) for id in sorted(ids)]
-            sides.append(Dataset(name, classes, {video.id: video for video in read}, hierarchy, 3))
+            read = [read_video(paths[id], matrix, classes) for id in sorted(ids)]
+            sides.append(Dataset(name, classes, {video.id: video for video in read}, hierarchy, FPS))
         folds.append(Fold(*sides))
         videos = sides[0].videos | videos | sides[1].videos  # a test video's features are the honest ones
     if not folds:
         raise DataError(f"{folder / 'features'}: no Split_N folders")
-    return Dataset(name, classes, dict(sorted(videos.items())), hierarchy, 3, tuple(folds))
+    return Dataset(name, classes, dict(sorted(videos.items())), hierarchy, FPS, tuple(folds))

@@ -7,17 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from islands.data import charades, kitchen, lea, mpii, mstcn
-from islands.data.dataset import BACKGROUND, Dataset, Fold
+from islands.data import kitchen
+from islands.data.benchmarks import TABLE, benchmark_at
+from islands.data.dataset import Dataset, Fold
 from islands.data.features import with_features
-from islands.data.segments import read_segments
-from islands.data.sheet import lookup, read_sheet
-from islands.data.splits import read_folds
-from islands.data.text import files_in, read_text
+from islands.data.layout import read_layout
+from islands.data.text import read_text
 from islands.errors import DataError, positive, unknown
 
-HIERARCHIES = Path(__file__).with_name("hierarchies")
-RATES = {"breakfast": 15, "50salads": 30}
 OPTIONS = ("fps", "unit", "columns", "stride")
 
 
@@ -48,7 +45,7 @@ def load_dataset(
     name = Path(source).expanduser().resolve().name
     path = Path(source).expanduser()
     if not path.exists():
-        path = data_folder(root) / ("50salads_lea" if source in lea.SENSORS else source)
+        path = data_folder(root) / (TABLE[str(source)].folder if source in TABLE else source)
     if not path.exists():
         raise DataError(
             f"{source}: no such file or folder, here or in {data_folder(root)}. "
@@ -59,10 +56,13 @@ def load_dataset(
     for key in ("fps", "stride"):
         if key in options:
             positive(options[key], key)
-    data = _read(path, name, options)
+    if benchmark := benchmark_at(path, name):
+        data = benchmark.read(path, name, options | {"usual_fps": benchmark.fps})
+    else:
+        data = read_layout(path, name, options)
     if not isinstance(features, bool):
         folder = Path(features).expanduser()
-    elif features and name not in lea.SENSORS and (path / "features").is_dir():
+    elif features and not (benchmark and benchmark.own_features) and (path / "features").is_dir():
         folder = path / "features"
     else:
         return data
@@ -81,41 +81,3 @@ def _saved_options(path: Path) -> dict[str, Any]:
     if stray := set(options) - set(OPTIONS):
         raise DataError(f"{path}: {unknown('option', min(stray), OPTIONS)}")
     return options
-
-
-def _read(path: Path, name: str, options: dict[str, Any]) -> Dataset:
-    if name in lea.SENSORS:
-        return lea.read_lea(path, name, _pairs(HIERARCHIES / "50salads.csv", "fine", "coarse"))
-    if name == "charades" or (path / "Charades_v1_classes.txt").exists():
-        return charades.read_charades(path)
-    if name == "mpii" or (path / mpii.FILE).exists():
-        return mpii.read_mpii(path)
-    sheet = path if path.is_file() else files_in(path, ".csv").get("segments")
-    fps, described = options.get("fps"), sheet or path
-    if sheet:
-        videos, hierarchy = read_segments(sheet, fps, options.get("unit"), options.get("columns"))
-    else:
-        videos, hierarchy, fps = mstcn.read_videos(path), {}, fps or RATES.get(name)
-    classes = next(iter(videos.values())).classes
-    if (path / "hierarchy.csv").is_file():
-        described = path / "hierarchy.csv"
-        hierarchy = _pairs(described, "fine", "coarse")
-    elif not hierarchy:
-        shipped = (_pairs(file, "fine", "coarse") for file in sorted(HIERARCHIES.glob("*.csv")))
-        hierarchy = next((pairs for pairs in shipped if set(pairs) == set(classes)), {})
-    if hierarchy:
-        hierarchy = {BACKGROUND: BACKGROUND} | hierarchy
-        if missing := set(classes) - set(hierarchy):
-            raise DataError(f"{described}: label {min(missing)!r} has no coarse label, though others do")
-        hierarchy = {label: hierarchy[label] for label in classes}
-    if (path / "people.csv").is_file():
-        people = _pairs(path / "people.csv", "video", "person")
-        if missing := set(videos) - set(people):
-            raise DataError(f"{path / 'people.csv'}: video {min(missing)!r} has no person")
-        videos = {id: replace(video, person=people[id]) for id, video in videos.items()}
-    data = Dataset(path.stem if path.is_file() else name, classes, videos, hierarchy, fps)
-    return replace(data, folds=read_folds(path / "splits", data, complete=name in RATES))
-
-
-def _pairs(path: Path, key: str, value: str) -> dict[str, str]:
-    return lookup(path, read_sheet(path, (key, value)), key, value)

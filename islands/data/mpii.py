@@ -11,6 +11,7 @@ from islands.data.text import read_lines
 from islands.errors import DataError
 
 FILE = "detectionGroundtruth-1-0.csv"
+FPS = 29.4
 ROW = re.compile(r"(\d+),([^,]+),(\d+),(\d+),(\d+),(.+)")  # frames from 1, inclusive
 TEST_SUBJECTS = ("8", "10", "16", "17", "18", "19", "20")
 
@@ -32,5 +33,5 @@ def read_mpii(folder: Path) -> Dataset:
     for (id, person), listed in sorted(rows.items()):
         spans = np.array(sorted(listed))
         videos[id] = Video(id, person, int(spans[:, 1].max()), classes, spans[spans[:, 2] > 0])
-    data = Dataset("mpii", classes, videos, fps=29.4)
+    data = Dataset("mpii", classes, videos, fps=FPS)
     return replace(data, folds=tuple(data.holding_out([person]) for person in TEST_SUBJECTS))

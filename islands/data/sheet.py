@@ -106,3 +106,8 @@ def lookup(path: Path, table: pd.DataFrame, key: str, value: str) -> dict[str, s
     first = given.groupby(key)[value].transform("first")
     refuse(path, given[value] != first, f"this {key} has another {value} on an earlier line", given[value])
     return dict(zip(given[key], given[value], strict=True))
+
+
+def read_pairs(path: Path, key: str, value: str) -> dict[str, str]:
+    """A sheet that gives one value for each key."""
+    return lookup(path, read_sheet(path, (key, value)), key, value)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from islands.errors import DataError
 
+HIERARCHIES = Path(__file__).with_name("hierarchies")
+
 
 def read_text(path: Path) -> str:
     """UTF-8 text with plain newlines and composed accents."""
