@@ -98,7 +98,7 @@ def test_labels_survive_both_text_formats(tmp_path_factory, runs):
         ("groundTruth/007.txt", b"", r"007.txt.*empty"),
         ("groundTruth/007.txt", b"stir\nsti", r"007.txt, line 2.*'sti'.*'stir'"),
         ("groundTruth/007.txt", b"stir\n\nstir", r"007.txt, line 2.*blank"),
-        ("groundTruth/007.txt", b"1-5 stir\n8-9 NA", r"007.txt, line 2.*6-END"),
+        ("groundTruth/007.txt", b"1-5 stir\n6 to 9 NA", r"007.txt, line 2.*start-end label"),
         ("groundTruth/007.txt", b"1-99999999999 stir", r"007.txt.*limit"),
         ("groundTruth/007.txt", "stir".encode("utf-16"), r"007.txt.*UTF-8"),
         ("mapping.txt", b"0 NA\n1 stir\n", r"purée it.*mapping.txt"),

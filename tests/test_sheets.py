@@ -72,7 +72,7 @@ def test_the_order_of_rows_does_not_matter(tmp_path_factory, rows, random):
         expected[start : start + n] = [label] * n
     random.shuffle(rows)
     text = "video,start,end,label\n" + "".join(f"v,{start},{start + n},{label}\n" for start, n, label in rows)
-    assert load(tmp_path_factory.mktemp("d"), text).videos["v"].labels.tolist() == expected
+    assert load(tmp_path_factory.mktemp("d"), text, ends="exclusive").videos["v"].labels.tolist() == expected
 
 
 HEAD = "video,start,end,label\n"

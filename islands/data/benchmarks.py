@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from islands.data import charades, lea, mpii
 from islands.data.dataset import Dataset
 from islands.data.layout import read_layout
+from islands.data.options import Options
 
 
 class Size(NamedTuple):
@@ -23,7 +24,7 @@ class Benchmark(NamedTuple):
     title: str
     folder: str
     fps: float
-    read: Callable[[Path, str, dict[str, Any]], Dataset]  # from its folder, its name and the options
+    read: Callable[[Path, str, Options], Dataset]  # from its folder, its name and the options
     sizes: tuple[Size, ...] = ()
     marker: str | None = None  # a file by which it is known in a folder of any name
     own_features: bool = False  # its reader attaches the features, which are not `.npy` files

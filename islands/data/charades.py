@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from islands.data.dataset import Dataset, Fold, Video
+from islands.data.rows import refuse_missing
 from islands.data.sheet import read_sheet
 from islands.data.text import read_lines
 from islands.errors import DataError
@@ -16,9 +17,10 @@ ACTION = re.compile(r"c(\d{3}) (\d+\.?\d*) (\d+\.?\d*)")
 
 
 def read_part(path: Path, classes: tuple[str, ...]) -> dict[str, Video]:
-    table = read_sheet(path, ("id", "subject", "length"), optional=("actions",), columns={"actions": "actions"})
+    table = read_sheet(path, ("id", "subject", "length", "actions"))
+    refuse_missing(table, "id", "subject", "length")
     videos = {}
-    for line, id, person, length, actions in table.itertuples():
+    for _, line, id, person, length, actions in table.itertuples(index=False):
         try:
             frames = round(float(length) * FPS)
             rows = np.array([ACTION.findall(a)[0] for a in actions.split(";") if a], float).reshape(-1, 3)

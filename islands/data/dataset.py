@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from islands.arrays import Array, Runs
+from islands.data.summary import summary
 from islands.errors import DataError, unknown
 
 BACKGROUND = "background"
@@ -101,12 +102,16 @@ class Dataset:
     hierarchy: dict[str, str] = field(default_factory=dict)  # fine name → coarse name; may be empty
     fps: float | None = None
     folds: tuple[Fold, ...] = ()
+    people_declared: bool = True  # False if a video merely counts as its own person
+    times_read_as: str = ""  # for the summary
+    left_out: dict[str, int] = field(default_factory=dict)  # rows of the files, by reason
 
     def __repr__(self) -> str:
-        return (
+        counts = (
             f"Dataset({self.name!r}: {len(self)} videos, {len(self.people)} people, "
             f"{len(self.classes)} classes, {len(self.folds)} folds)"
         )
+        return "\n".join([counts, *(f"  {heading + ':':<12}{line}" for heading, line in summary(self).items())])
 
     def __iter__(self) -> Iterator[Video]:
         return iter(self.videos.values())
@@ -133,10 +138,17 @@ class Dataset:
         """Whether every frame has a class. Weak annotations give none, and Charades' gaps have none."""
         return all(not video.weak and video.runs.actions.max() < len(self.classes) for video in self)
 
+    @property
+    def background_share(self) -> float:
+        """The share of all frames that lie in a gap, or have the label `background`."""
+        background = (*self.classes, BACKGROUND).index(BACKGROUND)
+        frames = sum(video.runs.lengths[video.runs.actions == background].sum() for video in self)
+        return float(frames / sum(video.length for video in self))
+
     def subset(self, ids: Iterable[str]) -> Dataset:
         """The videos with these ids, without folds."""
         chosen = _names(ids, self.videos, "video")
-        return replace(self, videos={id: self.videos[id] for id in sorted(chosen)}, folds=())
+        return replace(self, videos={id: self.videos[id] for id in sorted(chosen)}, folds=(), left_out={})
 
     def holding_out(self, people: Iterable[str]) -> Fold:
         """A fold whose test side has these people's videos."""

@@ -6,9 +6,9 @@ from pathlib import Path
 from islands.arrays import Array, Runs
 from islands.data.dataset import BACKGROUND, Dataset, Features, Fold, Video, spans_of
 from islands.data.features import checked
-from islands.data.sheet import read_pairs
+from islands.data.sheet import shipped_hierarchies
 from islands.data.splits import person_in, read_split
-from islands.data.text import HIERARCHIES, files_in
+from islands.data.text import files_in
 from islands.errors import DataError
 
 FOLDS = 5
@@ -43,7 +43,7 @@ def has_every_fold(folder: Path) -> bool:
 
 def read_lea(folder: Path, name: str, matrix: str) -> Dataset:
     """The folds that are present, each with its own CNN's features. `matrix` names the features."""
-    salads = read_pairs(HIERARCHIES / "50salads.csv", "fine", "coarse")
+    salads = shipped_hierarchies()["50salads"]
     actions = sorted(set(salads) - {"action_start", "action_end"})
     classes = (BACKGROUND, *actions)
     hierarchy = {label: salads.get(label, BACKGROUND) for label in classes}

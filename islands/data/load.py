@@ -1,83 +1,104 @@
-"""`load_dataset`: from a name or a path to a `Dataset`."""
+"""`load_dataset`: from a name, a path or a DataFrame to a `Dataset`."""
 
 import os
-import tomllib
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+import pandas as pd
 
 from islands.data import kitchen
 from islands.data.benchmarks import TABLE, benchmark_at
 from islands.data.dataset import Dataset, Fold
 from islands.data.features import with_features
-from islands.data.layout import read_layout
-from islands.data.text import read_text
-from islands.errors import DataError, positive, unknown
-
-OPTIONS = ("fps", "unit", "columns", "stride")
+from islands.data.label_files import home_of, own_labels
+from islands.data.layout import read_frame, read_layout
+from islands.data.options import Columns, Options, saved_options
+from islands.data.text import named
+from islands.errors import DataError
+from islands.files import user_path
 
 
 def data_folder(given: str | Path | None = None) -> Path:
-    return Path(given or os.environ.get("ISLANDS_DATA") or "data").expanduser()
+    if given is None or (isinstance(given, str) and not given):
+        given = os.environ.get("ISLANDS_DATA") or "data"
+    return user_path(given)
 
 
 def load_dataset(
-    source: str | Path,
+    source: str | Path | pd.DataFrame,
     *,
     fps: float | None = None,
     unit: str | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns | None = None,
+    ends: str | None = None,
+    first_frame: int | None = None,
+    origin: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
     features: str | Path | bool = True,
     stride: float | None = None,
     root: str | Path | None = None,
 ) -> Dataset:
-    """Load "kitchen", a name in the data folder `root`, or the path of a folder or a CSV.
+    """Load "kitchen", a name in the data folder `root`, a folder, a file of labels or a DataFrame.
 
-    fps: the frame rate. A CSV in seconds or clock times needs it.
-    unit: "frames" or "seconds", for a CSV whose times could be either.
-    columns: a CSV's own column names, like `{"label": "Action"}`.
+    fps: the frame rate. Times in seconds or clock times need it.
+    unit: "frames", "seconds" or "milliseconds", where the files do not tell.
+    columns: your own column names or positions, like `{"label": "Action"}` or `{"start": 0}`. False for none.
+    ends: "inclusive" if an end is still part of its action, or "exclusive".
+    first_frame: 0 or 1, the number that the files give to a video's first frame.
+    origin: "first" counts from each video's first label, as times of day need; "zero" takes the times as they are.
+    encoding: of the text files, like "cp1252". The default is UTF-8.
+    sheet: the worksheet, if several hold labels.
     features: a folder of `<video>.npy`. True takes a data set folder's `features/`; False skips it.
     stride: frames per feature row.
     """
+    given = {"fps": fps, "unit": unit, "columns": columns, "ends": ends, "first_frame": first_frame}
+    given |= {"origin": origin, "encoding": encoding, "sheet": sheet, "stride": stride}
+    options = Options().updated(given)
+    if not isinstance(features, bool | str | os.PathLike):
+        raise DataError(f"features must be True, False or a folder of .npy files, not {type(features).__name__}")
+    folder = None if isinstance(features, bool) else user_path(features)
+    if isinstance(source, pd.DataFrame):
+        return _with_features(read_frame(source, options), folder, options.stride)
+    if not isinstance(source, str | os.PathLike) or source == "":
+        raise DataError(
+            f"expected a data set's name, a path or a DataFrame, not {type(source).__name__} {source!r:.40}"
+        )
     if source == "kitchen":
         return kitchen.simulate()
-    name = Path(source).expanduser().resolve().name
-    path = Path(source).expanduser()
-    if not path.exists():
-        path = data_folder(root) / (TABLE[str(source)].folder if source in TABLE else source)
-    if not path.exists():
-        raise DataError(
-            f"{source}: no such file or folder, here or in {data_folder(root)}. "
-            "`islands --download` fetches the benchmarks, and 'kitchen' needs no files"
-        )
-    given: dict[str, Any] = {"fps": fps, "unit": unit, "columns": columns, "stride": stride}
-    options = _saved_options(path / "dataset.toml") | {k: v for k, v in given.items() if v is not None}
-    for key in ("fps", "stride"):
-        if key in options:
-            positive(options[key], key)
-    if benchmark := benchmark_at(path, name):
-        data = benchmark.read(path, name, options | {"usual_fps": benchmark.fps})
+
+    path = _find(os.fspath(source), data_folder(root))
+    home = home_of(path)
+    options = saved_options(named(home, "dataset.toml")).updated(given)
+    is_whole_folder = home is not None and (path.is_dir() or own_labels(home) is not None)
+    name = str(source) if source in TABLE else path.stem
+    if home and is_whole_folder and source not in TABLE:
+        path, name = home, home.resolve().name
+    benchmark = benchmark_at(path, name) if path.is_dir() else None
+    if benchmark:
+        data = benchmark.read(path, name, replace(options, fps=options.fps or benchmark.fps))
     else:
         data = read_layout(path, name, options)
-    if not isinstance(features, bool):
-        folder = Path(features).expanduser()
-    elif features and not (benchmark and benchmark.own_features) and (path / "features").is_dir():
-        folder = path / "features"
-    else:
+    if features is True and is_whole_folder and not (benchmark and benchmark.own_features):
+        folder = named(home, "features")
+    return _with_features(data, folder, options.stride)
+
+
+def _find(source: str, root: Path) -> Path:
+    """A path as it is given, or else in the data folder."""
+    in_root = root / (TABLE[source].folder if source in TABLE else source)
+    for path in (user_path(source), in_root):
+        if os.path.exists(path):  # noqa: PTH110  (Path.exists raises on a name that is too long)
+            return path
+    raise DataError(
+        f"{source}: no such file or folder, here or in {root}. "
+        "`islands --download` fetches the benchmarks, and 'kitchen' needs no files"
+    )
+
+
+def _with_features(data: Dataset, folder: Path | None, stride: float) -> Dataset:
+    if folder is None:
         return data
-    data = replace(data, videos=with_features(data.videos, folder, options.get("stride", 1)))
+    data = replace(data, videos=with_features(data.videos, folder, stride))
     folds = [Fold(data.subset(train.videos), data.subset(test.videos)) for train, test in data.folds]
     return replace(data, folds=tuple(folds))
-
-
-def _saved_options(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        return {}
-    try:
-        options = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise DataError(f"{path}: {error}") from None
-    if stray := set(options) - set(OPTIONS):
-        raise DataError(f"{path}: {unknown('option', min(stray), OPTIONS)}")
-    return options

@@ -1,113 +1,145 @@
-"""A CSV file as spreadsheets save it, read as text with its line numbers."""
+"""A sheet as people save it, from its header down."""
 
-import csv
-import io
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
+from islands.data.grids import Grid, text_grids, workbook_grids
+from islands.data.header import HEADER_WITHIN, TIME_COLUMNS, Header, Wanted, only_header, tidy
+from islands.data.options import Options
+from islands.data.rows import Rows, as_table, lookup, refuse_missing, refuse_near_twins
 from islands.data.text import read_text
+from islands.data.times import looks_like_time, unit_in_name
 from islands.errors import DataError
 
-HEADER_WITHIN = 30  # lines
+WORKBOOKS = (".xlsx", ".xlsm")
+WEAK = ("cut", "length", "before", "after")
 
 
-def read_sheet(
-    path: Path,
-    *layouts: Sequence[str],
-    optional: Sequence[str] = (),
-    columns: Mapping[str, str] | None = None,
-) -> pd.DataFrame:
-    """The columns of the first layout that a header line has, and any optional ones, indexed by line.
-
-    `columns` maps our column names to the file's. Title lines and empty rows are passed over.
-    """
-    text = read_text(path)
-    ours = {name for layout in [*layouts, optional] for name in layout}
-    given = {name: theirs.strip().casefold() for name, theirs in (columns or {}).items()}
-    if stray := set(given) - ours:
-        raise DataError(f"{path}: columns= takes {sorted(ours)} as keys, not {min(stray)!r}")
-    theirs = {name: given.get(name, name) for name in ours}
-    for above, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN)):
-        for separator in ",;\t|":
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            header = [cell.strip().casefold() for cell in cells]
-            for layout in layouts:
-                if all(theirs[name] in header for name in layout):
-                    extra = [name for name in optional if name in given or theirs[name] in header]
-                    wanted = {name: theirs[name] for name in [*layout, *extra]}
-                    return _rows(path, text, separator, above, header, wanted, layout)
-    raise DataError(
-        f"{path}: no header line with the columns {', '.join(theirs[name] for name in layouts[0])}. "
-        "If yours have other names, pass them like columns={'label': 'Action'}"
-    )
+def grids_of(path: Path, encoding: str | None, sheet: str | None = None) -> list[Grid]:
+    if path.suffix.lower() in WORKBOOKS:
+        return workbook_grids(path, sheet)
+    return text_grids(path, read_text(path, encoding))
 
 
-def _rows(
-    path: Path,
-    text: str,
-    separator: str,
-    above: int,
-    header: list[str],
-    wanted: dict[str, str],
-    required: Sequence[str],
-) -> pd.DataFrame:
-    for name in wanted.values():
-        if header.count(name) != 1:
-            raise DataError(f"{path}, line {above + 1}: {header.count(name)} columns are named {name!r}")
-    body = text.split("\n", above)[-1]
-    widest = max(line.count(separator) for line in body.split("\n")) + 1  # so that pandas drops no surplus cell
-    try:
-        table = pd.read_csv(
-            io.StringIO(body),
-            sep=separator,
-            header=None,
-            names=range(widest),
-            dtype=str,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        raise DataError(f"{path}: {str(error).strip()} (counted from the header line)") from None
-    table = table.apply(lambda column: column.str.replace(r"\s+", " ", regex=True).str.strip())
-    table.index += above + 1
-    top = table.iloc[0]
-    table = table[(table != "").any(axis=1) & (table != top).any(axis=1)]  # neither empty nor the header again
-    nameless = list(range(max(i for i, name in enumerate(header) if name) + 1, widest))
-    refuse(path, (table[nameless] != "").any(axis=1), "a cell has no column name; is a separator unquoted?")
-    table = pd.DataFrame({ours: table[header.index(name)] for ours, name in wanted.items()})
-    if table.empty:
-        raise DataError(f"{path}: no rows below the header")
-    for name in required:
-        refuse(path, table[name] == "", f"the {name} is missing")
-    return table
+def read_rows(header: Header) -> Rows:
+    """Our columns of every row below the header. Empty rows, and the header again, are passed over."""
+    grid, positions = header.grid, header.positions
+    width = max((at + 1 for at, name in enumerate(header.names) if name), default=None)
+    needed = max(positions.values()) + 1
+    clean = cache(tidy)  # equal cells then share one string
+    lines, rows = [], []
+    for line, cells in islice(grid.records(), header.rows_above, None):
+        text = "".join(cells)
+        if not text.strip():
+            continue
+        if grid.separator and "\n" in text:
+            _refuse_swallowed_rows(header, line, cells)
+        if grid.separator and width and "".join(cells[max(width, needed) :]).strip():
+            raise DataError(f"{grid.where} {line}: a cell has no column name; put a cell with a separator in quotes")
+        if len(cells) < needed:
+            cells = [*cells, *[""] * (needed - len(cells))]
+        lines.append(line)
+        rows.append(tuple([clean(cells[at]) for at in positions.values()]))
+    again = tuple(header.names[at] for at in positions.values() if at < len(header.names))
+    kept = [i for i, row in enumerate(rows) if row != again]
+    if not kept:
+        raise DataError(f"{grid.where.rpartition(',')[0]}: no rows below the header")
+    columns = {name: [rows[i][k] for i in kept] for k, name in enumerate(positions)}
+    return Rows(grid.where, [lines[i] for i in kept], columns)
 
 
-def refuse(path: Path, wrong: pd.Series, cause: str, values: pd.Series | None = None) -> None:
-    """Raise for the first line that is marked wrong."""
-    if wrong.any():
-        line = wrong.idxmax()
-        found = "" if values is None else f" (found {values[line]!r})"
-        raise DataError(f"{path}, line {line}: {cause}{found}")
+def _refuse_swallowed_rows(header: Header, line: object, cells: Sequence[str]) -> None:
+    """A cell may hold line breaks, but a quote that is left open takes in the rows below it."""
+    times = [header.positions[name] for name in TIME_COLUMNS if name in header.positions]
+    for at, cell in enumerate(cells):
+        for below in cell.split("\n")[1:]:
+            parts = below.split(header.grid.separator)
+            has_times = bool(times) and all(t < len(parts) and looks_like_time(parts[t]) for t in times)
+            if has_times or (at in header.positions.values() and len(parts) > 1):
+                raise DataError(f"{header.grid.where} {line}: a quote opens here and takes in the next rows; close it")
 
 
-def refuse_near_twins(path: Path, names: pd.Series) -> None:
-    """`Stir` beside `stir` is more often a slip than a second class or person, and only the author knows."""
-    first = names.groupby(names.str.casefold()).transform("first")
-    refuse(path, names != first, f"an earlier line has this {names.name} in other letter case", names)
+def read_sheet(path: Path, columns: Sequence[str], encoding: str | None = None) -> pd.DataFrame:
+    """A sheet that must have these columns."""
+    wanted = Wanted([columns], (), {}, can_choose=False)
+    return as_table([read_rows(only_header(str(path), grids_of(path, encoding), wanted))])
 
 
-def lookup(path: Path, table: pd.DataFrame, key: str, value: str) -> dict[str, str]:
-    """One value for each key, from the rows that give one."""
-    given = table[table[value] != ""]
-    first = given.groupby(key)[value].transform("first")
-    refuse(path, given[value] != first, f"this {key} has another {value} on an earlier line", given[value])
-    return dict(zip(given[key], given[value], strict=True))
-
-
-def read_pairs(path: Path, key: str, value: str) -> dict[str, str]:
+def read_pairs(path: Path, key: str, value: str, encoding: str | None = None) -> dict[str, str]:
     """A sheet that gives one value for each key."""
-    return lookup(path, read_sheet(path, (key, value)), key, value)
+    table = read_sheet(path, (key, value), encoding)
+    refuse_missing(table, key, value)
+    refuse_near_twins(table, value)
+    return lookup(table, key, value)
+
+
+@cache
+def shipped_hierarchies() -> dict[str, dict[str, str]]:
+    """By benchmark, each label's coarse label."""
+    files = sorted(Path(__file__).with_name("hierarchies").glob("*.csv"))
+    return {file.stem: read_pairs(file, "fine", "coarse") for file in files}
+
+
+def label_columns(options: Options) -> Wanted:
+    layouts = [("start", "end", "label"), WEAK, ("start", "label")]
+    return Wanted(layouts, ("video", "person", "coarse", "split"), options.columns)
+
+
+def read_labels(header: Header, video: str, alone: bool, options: Options) -> Rows:
+    """A sheet of labels. Without a video column it is all one `video`. `alone`: it is the data set's only file."""
+    rows = read_rows(header)
+    place = f"{rows.where} {rows.lines[0]}"
+    unused = [name for at, name in enumerate(header.names) if name and at not in header.positions.values()]
+    if "video" not in rows.cells:
+        if alone and unused and "video" not in options.columns:
+            raise DataError(
+                f"{place}: no column is named video. Name yours, like columns={{'video': {unused[0]!r}}}; "
+                "if all rows are of one video, pass columns={'video': False}"
+            )
+        rows.cells["video"] = [video] * len(rows.lines)
+    if "end" not in rows.cells and "cut" not in rows.cells:
+        _refuse_unread_ends(header, place, options)
+    rows.unit = _told_unit(header, rows)
+    return rows
+
+
+def _refuse_unread_ends(header: Header, place: str, options: Options) -> None:
+    """A sheet is taken for a log of starts only if no other column can hold the ends."""
+    for _, cells in islice(header.grid.records(), header.rows_above, header.rows_above + HEADER_WITHIN):
+        for at, cell in enumerate(cells):
+            if at in header.positions.values() or (header.names and not "".join(header.names[at : at + 1])):
+                continue
+            if cell.strip().casefold() == "stop":
+                raise DataError(
+                    f"{place}: starts and stops stand in rows of their own. Export a row per action; "
+                    "BORIS calls that aggregated events"
+                )
+            if looks_like_time(cell) and "end" not in options.columns:
+                theirs = header.names[at] if header.names else at
+                raise DataError(
+                    f"{place}: no column is named end. Name yours, like columns={{'end': {theirs!r}}}; "
+                    "if each action lasts until the next one starts, pass columns={'end': False}"
+                )
+
+
+def _told_unit(header: Header, rows: Rows) -> str | None:
+    """The unit in the names of the time columns. A typed number with a fraction is seconds, and never thousands."""
+    times = [name for name in TIME_COLUMNS if name in rows.cells]
+    names = [name for at, name in enumerate(header.names) if at in map(header.positions.get, times)]
+    units = {unit for name in names if (unit := unit_in_name(name))}
+    if len(units) > 1:
+        raise DataError(
+            f"{rows.where} {rows.lines[0]}: {names[0]!r} and {names[1]!r} are in different units; "
+            "choose two alike with columns="
+        )
+    if units:
+        return units.pop()
+    typed = header.grid.separator is None
+    if typed and any(re.fullmatch(r"\d+\.(\d{1,2}|\d\d[1-9]|\d{4,})", c) for name in times for c in rows.cells[name]):
+        return "seconds"
+    return None

@@ -5,19 +5,20 @@ from pathlib import Path
 
 from islands.errors import DataError
 
-HIERARCHIES = Path(__file__).with_name("hierarchies")
 
-
-def read_text(path: Path) -> str:
-    """UTF-8 text with plain newlines and composed accents."""
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """Text with plain newlines and composed accents. Pass `encoding` where the user can choose it; else it is UTF-8."""
+    undecoded = f"{path}: not {(encoding or 'utf-8').upper()} text; save it as UTF-8"
+    if encoding:
+        undecoded += ", or pass the encoding that it has, like encoding='cp1252' or encoding='utf-16'"
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding=encoding or "utf-8").removeprefix("\ufeff")
     except OSError as error:
         raise DataError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise DataError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except UnicodeError:
+        raise DataError(undecoded) from None
     if "\0" in text:
-        raise DataError(f"{path}: not UTF-8 text; save it as UTF-8")
+        raise DataError(undecoded)
     if not text.strip():
         raise DataError(f"{path}: the file is empty")
     return composed(text)
@@ -28,13 +29,34 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
-def read_lines(path: Path) -> list[tuple[int, str]]:
+def read_lines(path: Path, encoding: str | None = None) -> list[tuple[int, str]]:
     """The lines that say something, stripped, with their numbers."""
-    lines = enumerate(map(str.strip, read_text(path).split("\n")), 1)
+    return numbered_lines(read_text(path, encoding))
+
+
+def numbered_lines(text: str) -> list[tuple[int, str]]:
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
     return [(number, line) for number, line in lines if line]
+
+
+def visible(folder: Path) -> list[Path]:
+    """What a folder holds, without hidden files and the lock files of Excel."""
+    try:
+        found = sorted(folder.iterdir(), key=lambda path: path.name) if folder.is_dir() else []
+    except OSError as error:
+        raise DataError(f"{folder}: {error.strerror}") from None
+    return [path for path in found if not path.name.startswith((".", "~$"))]
 
 
 def files_in(folder: Path, *suffixes: str) -> dict[str, Path]:
     """A folder's visible files with these suffixes, by name without the suffix."""
-    found = sorted(folder.iterdir()) if folder.is_dir() else []
-    return {composed(p.stem): p for p in found if p.suffix.lower() in suffixes and p.name[0] != "."}
+    return {composed(path.stem): path for path in visible(folder) if path.suffix.lower() in suffixes}
+
+
+def named(folder: Path | None, *names: str) -> Path | None:
+    """The one file or folder that has any of these names, in any letter case."""
+    wanted = {name.casefold() for name in names}
+    found = [path for path in visible(folder) if path.name.casefold() in wanted] if folder else []
+    if len(found) > 1:
+        raise DataError(f"{folder}: both {found[0].name} and {found[1].name} are there; keep one")
+    return found[0] if found else None
