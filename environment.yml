@@ -14,16 +14,19 @@ dependencies:
   - jupyterlab
   - matplotlib-base>=3.9
   - nbconvert
-  - nltk>=3.9
+  - nltk>=3.9.1
   - numpy>=2.0
+  - openpyxl>=3.1
   - pandas>=2.2
   - papermill>=2.6
-  - pooch
+  - requests
   - safetensors
   - scipy
   - seaborn-base>=0.13
   - tqdm
+  - urllib3>=2.2
   - hypothesis
+  - import-linter
   - mypy
   - nbval>=0.11
   - pytest
