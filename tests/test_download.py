@@ -4,16 +4,31 @@ import io
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from conftest import write_folder
 
 from islands import DataError, load_dataset
-from islands.data.download import Part, Source, content_hash, download
+from islands.data.download import SOURCES, Part, Source, content_hash, download
 
 
 @pytest.fixture
-def served(tmp_path, monkeypatch):
+def refusals():
+    """The status and the Retry-After of the server's next answers."""
+    return []
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds that urllib3 would have slept."""
+    slept = []
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=slept.append, time=lambda: 0))
+    return slept
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch, refusals):
     """A source in two parts; what the server sends for each path; and the paths asked for."""
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     original = write_folder(tmp_path / "original" / "toy", {"a": list("xxy"), "b": list("xyy")})
@@ -31,6 +46,13 @@ def served(tmp_path, monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             asked.append(self.path)
+            if refusals:
+                status, wait = refusals.pop(0)
+                self.send_response(status)
+                if wait:
+                    self.send_header("Retry-After", wait)
+                self.end_headers()
+                return
             self.send_response(200 if self.path in bodies else 404)
             self.send_header("Content-Length", str(promised.get(self.path, len(bodies.get(self.path, b"")))))
             self.end_headers()
@@ -76,3 +98,30 @@ def test_a_failed_download_leaves_no_data_set_and_can_be_repeated(tmp_path, serv
     asked.clear()
     download(tmp_path / "data", [source])
     assert len(load_dataset(tmp_path / "data/toy")) == 2 and len(asked) == fetched_again
+
+
+def test_a_download_waits_as_long_as_the_server_asks(tmp_path, served, refusals, waits, capsys):
+    refusals += [(429, "7"), (403, "9"), (503, "Thu, 01 Jan 1970 00:00:30 GMT"), (429, None)]
+    download(tmp_path / "data", [served[0]])
+    assert waits == [7, 9, 30, 60] and "a wait of 7 s" in capsys.readouterr().out
+    assert len(load_dataset(tmp_path / "data/toy")) == 2
+
+
+def test_a_server_that_keeps_refusing_does_not_stop_the_next_set(tmp_path, served, refusals, waits):
+    refusals += [(429, "1")] * 5
+    with pytest.raises(DataError, match=r"^first did not arrive.*429.*\nRun the same command"):
+        download(tmp_path / "data", [served[0]._replace(name="first"), served[0]])
+    assert waits == [1] * 4 and len(load_dataset(tmp_path / "data/toy")) == 2
+
+
+def test_a_host_that_wants_an_hour_is_left_alone(tmp_path, served, refusals, waits):
+    source, _, asked, _ = served
+    refusals += [(429, "3600")]
+    with pytest.raises(DataError, match=r"first did not.*60 minutes.*\ntoy did not.*not asked for"):
+        download(tmp_path / "data", [source._replace(name="first"), source])
+    assert len(asked) == 1 and not waits
+
+
+def test_the_sets_with_few_files_come_first():
+    requests = [len(source.parts) for source in SOURCES]
+    assert requests == sorted(requests)

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import pooch
 from tqdm import tqdm
 
 from islands.data.benchmarks import names_in
 from islands.data.lea import FOLDS
 from islands.data.load import load_dataset
+from islands.data.web import Client
 from islands.errors import DataError
 
 
@@ -40,12 +40,18 @@ CHARADES = "https://ai2-public-datasets.s3-us-west-2.amazonaws.com/charades/Char
 SPLITS = [f"Split_{n}" for n in range(1, FOLDS + 1)]
 MATS = [f"rgb-{person:02}-{take}.avi.mat" for person in range(1, 28) if person not in (8, 12) for take in (1, 2)]
 
-SOURCES = [
+SOURCES = [  # the small ones first, so that they arrive before a server's limit is reached
     Source(
-        "breakfast",
-        "Kuehne, Arslan and Serre, CVPR 2014. Reported to be CC BY 4.0.",
-        [Part(LABELS, ".", "datasets/breakfast"), Part(DECODED, "decoded", "Breakfast/Epic-paradigma II/data/decoded")],
-        "024da6e1e984efcf3096f9e00f8cee392b2b9cc03aa84648a323ca942487966b",
+        "mpii",
+        "Rohrbach, Amin, Andriluka and Schiele, CVPR 2012. No licence was found; do not redistribute.",
+        [Part(f"{MPII}/datasets/MPII-Cooking/detectionGroundtruth-1-0.csv", "detectionGroundtruth-1-0.csv")],
+        "b7d594c63e30452fd911590dabbd0c5a1cc4c039be8f961eef07b93759e89c91",
+    ),
+    Source(
+        "charades",
+        "Sigurdsson et al., ECCV 2016. Non-commercial research and evaluation only; no redistribution in any form.",
+        [Part(CHARADES, ".", "")],
+        "5a0e2e3c9ce37bd8cc7e46bb862144fcd47bce2c602580235ba564794c0014d4",
     ),
     Source(
         "50salads",
@@ -55,6 +61,12 @@ SOURCES = [
             Part(DECODED, "decoded", "Breakfast/Epic-paradigma II/data_salad/decoded"),
         ],
         "b094385538c43aa244e4a217b00bc4cad78d3eca22b0cf23af96fa00919589fe",
+    ),
+    Source(
+        "breakfast",
+        "Kuehne, Arslan and Serre, CVPR 2014. Reported to be CC BY 4.0.",
+        [Part(LABELS, ".", "datasets/breakfast"), Part(DECODED, "decoded", "Breakfast/Epic-paradigma II/data/decoded")],
+        "024da6e1e984efcf3096f9e00f8cee392b2b9cc03aa84648a323ca942487966b",
     ),
     Source(
         "50salads_lea",
@@ -70,18 +82,6 @@ SOURCES = [
             for mat in MATS
         ],
         "6ed607eaa8533a75ba1efe20c3935dfefef31ab98ae5d787f34e55b923baa7b0",
-    ),
-    Source(
-        "charades",
-        "Sigurdsson et al., ECCV 2016. Non-commercial research and evaluation only; no redistribution in any form.",
-        [Part(CHARADES, ".", "")],
-        "5a0e2e3c9ce37bd8cc7e46bb862144fcd47bce2c602580235ba564794c0014d4",
-    ),
-    Source(
-        "mpii",
-        "Rohrbach, Amin, Andriluka and Schiele, CVPR 2012. No licence was found; do not redistribute.",
-        [Part(f"{MPII}/datasets/MPII-Cooking/detectionGroundtruth-1-0.csv", "detectionGroundtruth-1-0.csv")],
-        "b7d594c63e30452fd911590dabbd0c5a1cc4c039be8f961eef07b93759e89c91",
     ),
 ]
 
@@ -103,18 +103,15 @@ def unpack(archive: Path, inside: str, target: Path) -> None:
                 (target / path.relative_to(inside)).write_bytes(zipped.read(member))
 
 
-def fetch(source: Source, root: Path) -> None:
+def fetch(source: Source, root: Path, client: Client) -> None:
     """Build the data set aside, check it, and only then move it into place. Finished files survive an interruption."""
-    downloads, files = root / ".downloads", []
-    downloads.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=downloads) as scratch:
+    files = []
+    client.folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=client.folder) as scratch:
         folder = Path(scratch) / source.name
         try:
             for url, target, inside in tqdm(source.parts, source.name, leave=False):
-                try:
-                    files.append(Path(pooch.retrieve(url, None, path=downloads)))
-                except OSError as error:
-                    raise ConnectionError(f"{url}: the download failed ({error})") from None
+                files.append(client.get(url))
                 if inside is None:
                     (folder / target).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(files[-1], folder / target)
@@ -125,22 +122,22 @@ def fetch(source: Source, root: Path) -> None:
         except (DataError, zipfile.BadZipFile) as error:
             for file in files:
                 file.unlink(missing_ok=True)
-            raise DataError(f"{source.name} from {source.parts[0].url} was discarded: {error}") from None
+            raise DataError(f"what came from {source.parts[0].url} was discarded: {error}") from None
         folder.rename(root / source.name)
 
 
 def download(root: Path, sources: Iterable[Source] = SOURCES) -> None:
-    """Fetch each data set that `root` lacks. One that fails does not stop the others."""
-    pooch.get_logger().setLevel("WARNING")
-    failures = []
-    for source in sources:
-        there = (root / source.name).exists()
-        print(f"{source.name}{' (already there)' if there else ''}: {source.terms}", flush=True)
-        try:
-            if not there:
-                fetch(source, root)
-        except (DataError, ConnectionError) as error:
-            failures.append(str(error))
+    """Fetch each data set that `root` lacks. One that fails does not stop the others; the error then names it."""
+    client, failures = Client(root / ".downloads"), []
+    with client.session:
+        for source in sources:
+            there = (root / source.name).exists()
+            print(f"{source.name}{' (already there)' if there else ''}: {source.terms}", flush=True)
+            try:
+                if not there:
+                    fetch(source, root, client)
+            except (DataError, OSError) as error:
+                failures.append(f"{source.name} did not arrive: {error}")
     if failures:
-        raise DataError("\n".join(failures))
-    shutil.rmtree(root / ".downloads", ignore_errors=True)
+        raise DataError("\n".join([*failures, "Run the same command later; it keeps the files that did arrive."]))
+    shutil.rmtree(client.folder, ignore_errors=True)
