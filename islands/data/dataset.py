@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from islands.arrays import Array, Runs
-from islands.data.summary import summary
+from islands.data.summary import some_names, typical_length
 from islands.errors import DataError, unknown
 
 BACKGROUND = "background"
@@ -111,7 +111,26 @@ class Dataset:
             f"Dataset({self.name!r}: {len(self)} videos, {len(self.people)} people, "
             f"{len(self.classes)} classes, {len(self.folds)} folds)"
         )
-        return "\n".join([counts, *(f"  {heading + ':':<12}{line}" for heading, line in summary(self).items())])
+        return "\n".join([counts, *(f"  {heading + ':':<12}{line}" for heading, line in self._summary().items())])
+
+    def _summary(self) -> dict[str, str]:
+        """What was understood of the files, by heading, for their owner to check at a glance."""
+        if not self.videos:
+            return {}
+        undeclared = "not declared, so a video counts as its own person"
+        lines = {
+            "videos": f"{some_names(list(self.videos))}; {typical_length([video.length for video in self], self.fps)}",
+            "people": some_names(self.people) if self.people_declared else undeclared,
+            "classes": some_names(self.classes),
+        }
+        if lengths := [end - start for video in self for start, end, _ in video.spans.tolist()]:
+            lines["actions"] = f"{len(lengths):,}; {typical_length(lengths, self.fps)}"
+            lines["background"] = f"{self.background_share:.1%} of the frames"
+        if self.times_read_as:
+            lines["times"] = self.times_read_as
+        if self.left_out:
+            lines["left out"] = "; ".join(f"{count:,} × {reason}" for reason, count in self.left_out.items())
+        return lines
 
     def __iter__(self) -> Iterator[Video]:
         return iter(self.videos.values())

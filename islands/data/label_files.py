@@ -31,7 +31,18 @@ def home_of(path: Path) -> Path | None:
         return path
     folder = path.resolve().parent if path.is_dir() else path.parent
     labels = own_labels(folder)
-    return folder if labels is None or labels.samefile(path) else None
+    return folder if labels is None or labels.resolve() == path.resolve() else None
+
+
+def whole_of(path: Path) -> Path:
+    """The data set's folder for the path of its `segments` or `groundTruth`. Any other path stands for itself."""
+    home = home_of(path)
+    return home if home and own_labels(home) else path
+
+
+def name_of(path: Path) -> str:
+    whole = whole_of(path)
+    return whole.resolve().name if whole.is_dir() else whole.stem
 
 
 def candidates(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:

@@ -10,7 +10,7 @@ from islands.data import kitchen
 from islands.data.benchmarks import TABLE, benchmark_at
 from islands.data.dataset import Dataset, Fold
 from islands.data.features import with_features
-from islands.data.label_files import home_of, own_labels
+from islands.data.label_files import home_of, name_of, whole_of
 from islands.data.layout import read_frame, read_layout
 from islands.data.options import Columns, Options, saved_options
 from islands.data.text import named
@@ -67,20 +67,16 @@ def load_dataset(
     if source == "kitchen":
         return kitchen.simulate()
 
-    path = _find(os.fspath(source), data_folder(root))
-    home = home_of(path)
-    options = saved_options(named(home, "dataset.toml")).updated(given)
-    is_whole_folder = home is not None and (path.is_dir() or own_labels(home) is not None)
-    name = str(source) if source in TABLE else path.stem
-    if home and is_whole_folder and source not in TABLE:
-        path, name = home, home.resolve().name
+    path = whole_of(_find(os.fspath(source), data_folder(root)))
+    name = str(source) if source in TABLE else name_of(path)
+    options = saved_options(named(home_of(path), "dataset.toml")).updated(given)
     benchmark = benchmark_at(path, name) if path.is_dir() else None
     if benchmark:
         data = benchmark.read(path, name, replace(options, fps=options.fps or benchmark.fps))
     else:
         data = read_layout(path, name, options)
-    if features is True and is_whole_folder and not (benchmark and benchmark.own_features):
-        folder = named(home, "features")
+    if features is True and not (benchmark and benchmark.own_features):
+        folder = named(path, "features")
     return _with_features(data, folder, options.stride)
 
 
