@@ -5,10 +5,12 @@ from contextlib import contextmanager
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from islands.arrays import Array
+from islands.plots.fonts import add_fonts, without_glyph_warnings
 
 # Okabe and Ito's colours, which stay apart with colour blindness.
 HUES = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8C6D31", "#777777"]
@@ -33,12 +35,18 @@ STYLE = {
 @contextmanager
 def styled(width: float, height: float) -> Iterator[Figure]:
     """A new figure, and the house style while it is drawn. It belongs to no window, so a notebook shows it once."""
-    with mpl.rc_context(STYLE):  # type: ignore[arg-type]
-        yield Picture(figsize=(width, height), layout="constrained")
+    with mpl.rc_context(STYLE), without_glyph_warnings():  # type: ignore[arg-type]
+        figure = Picture(figsize=(width, height), layout="constrained")
+        yield figure
+        add_fonts(figure)
 
 
 class Picture(Figure):
     """A figure that notebooks can show without pyplot."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        with without_glyph_warnings():
+            super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
         from io import BytesIO
