@@ -1,5 +1,6 @@
 """A text file per video: a label per line, `start end label`, `start-end label` or `frame label`."""
 
+import csv
 import re
 from itertools import groupby, takewhile
 from pathlib import Path
@@ -17,7 +18,7 @@ LINE_FORMS = {  # the first that most lines have counts
 }
 SAMPLE = 50  # lines from which the form is told
 MAX_TITLES = 5  # lines above the data, with the header
-REMARK = ("#", "\\")  # Audacity starts a line of frequencies with a backslash
+REMARK = re.compile(r"\\|#(?![A-Z/0]+[!?]?\s)")  # a comment but no #REF!, or Audacity's line of frequencies
 BY_POSITION = "pass the positions of the columns from 0, like columns={'start': 0, 'end': 1, 'label': 2}"
 NOT_LABELS = "If this file holds no labels, move it out of the folder"
 
@@ -72,7 +73,7 @@ def _holds_times(line: str) -> bool:
 
 def _timed_lines(path: Path, text: str) -> Rows | None:
     """The rows of a file in one of the `LINE_FORMS`, or None if it is in none."""
-    lines = [(number, line) for number, line in numbered_lines(text) if not line.startswith(REMARK)]
+    lines = [(number, _unquoted(line)) for number, line in numbered_lines(text) if not REMARK.match(line)]
     titles = [line for _, line in takewhile(lambda numbered: _is_title(numbered[1]), lines[:MAX_TITLES])]
     lines = lines[len(titles) :]
     name = _form_of([line for _, line in lines[:SAMPLE]])
@@ -87,11 +88,19 @@ def _timed_lines(path: Path, text: str) -> Rows | None:
             raise DataError(f"{path}, line {number}: {line[:80]!r} has more columns than '{name}'; {BY_POSITION}")
         for column, values in cells.items():
             values.append(intern(match[column]))
+    if titles and titles[-1].split(maxsplit=1)[-1] in cells["label"][:SAMPLE]:  # no title, but a row with a slip
+        raise DataError(f"{path}, line {lines[0][0] - 1}: expected '{name}', found {titles[-1][:80]!r}")
     if "end" not in cells and _are_ends(cells["label"][:SAMPLE], cells["start"][:SAMPLE]):
         raise DataError(f"{path}, line {lines[0][0]}: these lines hold a start and an end only; add each one's label")
     form = Form.RANGES if name == "start-end label" else Form.LINES
     times = cells["start"][:SAMPLE] + cells.get("end", [])[:SAMPLE]
     return Rows(f"{path}, line", [number for number, _ in lines], cells, form, _told_unit(form, times, titles))
+
+
+def _unquoted(line: str) -> str:
+    """A spreadsheet that saves text with tabs puts some cells in quotes."""
+    quoted = '"' in line and "\t" in line and len(line) < csv.field_size_limit()
+    return "\t".join(next(csv.reader([line], delimiter="\t"))) if quoted else line
 
 
 def _is_title(line: str) -> bool:

@@ -77,8 +77,9 @@ def refuse_missing(table: pd.DataFrame, *columns: str) -> None:
 def refuse_near_twins(table: pd.DataFrame, column: str) -> None:
     """`Stir` beside `stir` is more often a slip than a second class or person, and only the author knows."""
     names = table[column].drop_duplicates()
-    cause = f"an earlier line has this {column} in other letter case; spell the two alike, or further apart"
-    refuse(table, names.str.casefold().duplicated(), cause, column)
+    plain = names.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    cause = f"an earlier line has this {column} but for letter case, width or a full stop"
+    refuse(table, plain.duplicated(), f"{cause}; spell the two alike, or further apart", column)
 
 
 def lookup(table: pd.DataFrame, key: str, value: str, advice: str = "correct one of them") -> dict[str, str]:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from islands.data.logs import with_ends
 from islands.data.options import Options
-from islands.data.rows import Form, Report, Rows, as_table, lookup, refuse, refuse_missing
+from islands.data.rows import Form, Report, Rows, as_table, lookup, refuse, refuse_missing, refuse_near_twins
 from islands.data.times import Scale, read_times, to_frames
 
 TIMES: tuple[str, ...] = ("start", "end", "length")
@@ -33,6 +33,7 @@ def _segments(
     if form is Form.LABELS:
         return table.astype({"start": int, "end": int})
     refuse_missing(table, "video", *columns)
+    refuse_near_twins(table, "video")  # before a misspelt video's only row is left out
     times, scale = read_times(table, columns, told, options)
     skipped = (times.drop(columns="length", errors="ignore") < 0).all(axis=1)
     table = report.without(table, skipped, "a skipped step, with negative times")
