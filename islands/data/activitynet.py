@@ -41,9 +41,11 @@ def _database(path: Path, encoding: str) -> dict[str, dict[str, Any]]:
         return content
 
     try:
-        content = json.loads(read_text(path, encoding), object_pairs_hook=without_twins)
+        content = json.loads(read_text(path, encoding), object_pairs_hook=without_twins, parse_int=str)
     except json.JSONDecodeError as error:
         raise DataError(f"{path}, line {error.lineno}: not JSON ({error.msg}); correct it there") from None
+    except RecursionError:
+        content = None
     database = content.get("database", content) if isinstance(content, dict) else None
     if not isinstance(database, dict) or not all(isinstance(video, dict) for video in database.values()):
         raise DataError(f"{path}: expected {SHAPE}; save other forms as a CSV")

@@ -55,8 +55,9 @@ def refuse_stray_files(table: pd.DataFrame, from_lines: Collection[str], mapping
     others = table[~suspect]
     unlike_others = len(others) > 0 and (others["end"] - others["start"]).median() > 2
     unshared = (~table["label"].duplicated(keep=False)).groupby(table["video"]).transform("mean").ge(0.8)
+    long = table.groupby("video")["end"].transform("size") >= ENOUGH_ROWS
     cause = (
         "nearly every line is a new class of one frame, so this is not a video's labels. Move the file out of the "
         "folder; or write it as a label per frame, as 'start end label' or as 'frame label'"
     )
-    refuse(table, suspect & (unlike_others | (unshared & (not mapping))), cause, "label")
+    refuse(table, suspect & (unlike_others | ((unshared | long) & (not mapping))), cause, "label")

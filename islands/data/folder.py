@@ -6,8 +6,9 @@ from islands.data.benchmarks import TABLE, benchmark_at, names_in
 from islands.data.dataset import Dataset
 from islands.data.header import only_header
 from islands.data.label_files import PROSE, SHEETS, SIDE_FILES, SUFFIXES, candidates, name_of, own_labels
+from islands.data.label_sheet import label_columns
 from islands.data.options import saved_options
-from islands.data.sheet import grids_of, label_columns
+from islands.data.sheet import grids_of
 from islands.data.text import named, visible
 from islands.errors import DataError
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -43,6 +44,7 @@ def tidy(cell: str) -> str:
     return " ".join(cell.split())
 
 
+@lru_cache(maxsize=4096)
 def is_name_for(ours: str, theirs: str) -> bool:
     letters = re.sub(r"[\W_]", "", theirs.casefold())
     return re.fullmatch(f"{ours}|{OTHER_NAMES.get(ours, ours)}", letters) is not None
@@ -53,15 +55,23 @@ def find_header(grid: Grid, wanted: Wanted) -> Header | None:
     given = {name: theirs for name, theirs in wanted.columns.items() if theirs is not None and theirs is not False}
     positions = {name: int(theirs) for name, theirs in given.items() if not isinstance(theirs, str)}
     if len(positions) == len(given) and any(set(layout) <= set(positions) for layout in wanted.layouts):
-        return _by_position(grid, [cells for _, cells in top], positions)
-    for above, (line, cells) in enumerate(top, 1):
+        header = _by_position(grid, [cells for _, cells in top], positions)
+        return header and _with_named(header, wanted.optional if header.names else [], wanted)
+    for above, (_, cells) in enumerate(top, 1):
+        if len(cells) < 2:  # a title, or a line that was cut at the wrong separator
+            continue
         names = [tidy(cell) for cell in cells]
         for layout in wanted.layouts:
             if all(_matches(name, names, wanted.columns) for name in layout):
-                place = f"{grid.where} {line}"
-                found = {name: _position(name, names, wanted, place) for name in [*layout, *wanted.optional, *given]}
-                return Header(grid, above, names, {name: at for name, at in found.items() if at is not None})
+                return _with_named(Header(grid, above, names, {}), [*layout, *wanted.optional, *given], wanted)
     return None
+
+
+def _with_named(header: Header, ours: Sequence[str], wanted: Wanted) -> Header:
+    """The header with the positions of those of our columns that it names."""
+    line, _ = next(islice(header.grid.records(), max(header.rows_above - 1, 0), None))
+    found = {name: _position(name, header.names, wanted, f"{header.grid.where} {line}") for name in ours}
+    return header._replace(positions=header.positions | {name: at for name, at in found.items() if at is not None})
 
 
 def _by_position(grid: Grid, top: list[Sequence[str]], positions: dict[str, int]) -> Header | None:
@@ -120,7 +130,9 @@ def only_header(source: str, grids: Sequence[Grid], wanted: Wanted) -> Header:
         raise DataError(f"{source}: the sheets {first!r} and {second!r} both have the columns; {advice}")
     if found:
         return found[0]
-    needed = ", ".join(str(wanted.columns.get(name, name)) for name in wanted.layouts[-1])
+    needed = ", ".join(str(wanted.columns.get(name, name)) for name in wanted.layouts[0])
+    if grids[0].separator:
+        needed += " between commas, semicolons or tabs"
     advice = (
         "If yours have other names, pass them like columns={'label': 'Action'}; without a header, pass their "
         "positions from 0, like columns={'start': 0, 'end': 1, 'label': 2}"

@@ -5,10 +5,11 @@ from pathlib import Path
 from islands.data.activitynet import read_activitynet
 from islands.data.grids import text_grids
 from islands.data.header import find_header, only_header
+from islands.data.label_sheet import label_columns, read_labels
 from islands.data.lines import NOT_LABELS, read_line_file, repeats_itself
 from islands.data.options import Options
 from islands.data.rows import Report, Rows
-from islands.data.sheet import WORKBOOKS, grids_of, label_columns, read_labels
+from islands.data.sheet import WORKBOOKS, grids_of
 from islands.data.text import composed, named, read_text, visible
 from islands.errors import DataError
 

@@ -11,10 +11,10 @@ from islands.data.dataset import Dataset
 from islands.data.grids import frame_grid
 from islands.data.header import only_header
 from islands.data.label_files import home_of, label_files, read_files
+from islands.data.label_sheet import is_weak, label_columns, read_labels
 from islands.data.options import Options
 from islands.data.rows import Form, Report, Rows, as_table, refuse_near_twins
 from islands.data.segments import to_segments
-from islands.data.sheet import label_columns, read_labels
 from islands.data.splits import folds_from_column, read_folds
 from islands.data.text import named
 from islands.data.videos import has_gaps, timed_videos, weak_videos
@@ -39,7 +39,7 @@ def _dataset(
 ) -> Dataset:
     listed = named(home, "mapping.txt")
     mapping = sides.read_mapping(listed, options.encoding) if listed else None
-    weak = [rows for rows in files if "cut" in rows.cells]
+    weak = [rows for rows in files if is_weak(rows)]
     if weak and len(weak) < len(files):
         raise DataError(f"{weak[0].where} {weak[0].lines[0]}: weak annotations among timed ones; keep them apart")
     if weak:

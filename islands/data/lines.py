@@ -6,6 +6,7 @@ from itertools import groupby, takewhile
 from pathlib import Path
 from sys import intern
 
+from islands.data.header import is_name_for
 from islands.data.rows import Form, Rows
 from islands.data.text import numbered_lines
 from islands.data.times import TIME, looks_like_time, parse_time, unit_in_name
@@ -39,6 +40,8 @@ def read_line_file(path: Path, text: str, video: str) -> Rows:
 
 def _label_per_line(path: Path, text: str) -> Rows:
     lines = text.rstrip().split("\n")
+    has_header = len(lines) > 1 and is_name_for("label", lines[0]) and lines.count(lines[0]) == 1
+    lines, first_line = (lines[1:], 2) if has_header else (lines, 1)
     within(len(lines), MAX_FRAMES, f"{path}: frames")
     labels: list[str] = []
     edges = [0]
@@ -46,14 +49,17 @@ def _label_per_line(path: Path, text: str) -> Rows:
         label, end = line.strip(), edges[-1] + len(list(equal))
         if not label:
             cause = f"a blank line among the labels; each frame needs one. {NOT_LABELS}"
-            raise DataError(f"{path}, line {edges[-1] + 1}: {cause}")
+            raise DataError(f"{path}, line {edges[-1] + first_line}: {cause}")
         if "\t" in label:
-            raise DataError(f"{path}, line {edges[-1] + 1}: {line[:80]!r} has several columns; {BY_POSITION}")
+            raise DataError(f"{path}, line {edges[-1] + first_line}: {line[:80]!r} has several columns; {BY_POSITION}")
         if labels and labels[-1] == label:  # the lines differed in their spaces only
             edges[-1] = end
         else:
             labels.append(label)
             edges.append(end)
+    words = labels[-1].split()
+    if len(lines) <= 2 and len(words) > 3 and repeats_itself("\n".join(words)):
+        raise DataError(f"{path}, line {len(lines)}: many labels stand on one line; give each frame a line of its own")
     top = labels[:SAMPLE]
     if len(labels) == len(lines) and 2 * sum(map(_holds_times, top)) >= len(top):
         raise DataError(
@@ -62,7 +68,7 @@ def _label_per_line(path: Path, text: str) -> Rows:
         )
     times = [str(edge) for edge in edges]
     cells = {"start": times[:-1], "end": times[1:], "label": labels}
-    return Rows(f"{path}, line", [edge + 1 for edge in edges[:-1]], cells, Form.LABELS, "frames")
+    return Rows(f"{path}, line", [edge + first_line for edge in edges[:-1]], cells, Form.LABELS, "frames")
 
 
 def _holds_times(line: str) -> bool:

@@ -23,7 +23,9 @@ def with_ends(table: pd.DataFrame, report: Report) -> pd.DataFrame:
     refuse_missing(table, "label")
     if "length" in table:
         table["end"] = table["end"].mask(table["end"] == UNKNOWN, table["length"])
-    table = report.without(table, table["end"] == UNKNOWN, "the last of its video, with no row 'end' after it")
+    table = report.without(
+        table, table["end"] == UNKNOWN, "the last of its video, with no row 'end' after it", "add such rows"
+    )
     cause = "another action starts on the same frame; remove one, or add a column of ends"
     refuse(table, table["end"] == table["start"], cause, "label")
     return table

@@ -39,10 +39,12 @@ class Report:
     times: list[str] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
 
-    def without(self, table: pd.DataFrame, unwanted: pd.Series, reason: str) -> pd.DataFrame:
+    def without(
+        self, table: pd.DataFrame, unwanted: pd.Series, reason: str, advice: str = "check the times"
+    ) -> pd.DataFrame:
         """The table without the marked rows, which are counted."""
         if unwanted.all():
-            refuse(table, unwanted, f"no row is left, since every one is {reason}; an end must come after the start")
+            refuse(table, unwanted, f"no row is left, since every one is {reason}; {advice}")
         if unwanted.any():
             self.left_out[reason] += int(unwanted.sum())
         return table[~unwanted]

@@ -139,5 +139,5 @@ def _without_instants(frames: pd.DataFrame, times: pd.DataFrame, report: Report)
     too_short = lasting & (frames["end"] == frames["start"])
     if 2 * too_short.sum() > lasting.sum():
         refuse(frames, too_short, "most actions are shorter than a frame; pass a higher fps=, or another unit=")
-    frames = report.without(frames, ~lasting, "a point event")
+    frames = report.without(frames, ~lasting, "a point event", "an end must come after the start")
     return report.without(frames, too_short[lasting], "shorter than a frame")

@@ -1,6 +1,5 @@
 """A sheet as people save it, from its header down."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice
@@ -9,15 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from islands.data.grids import Grid, text_grids, workbook_grids
-from islands.data.header import HEADER_WITHIN, TIME_COLUMNS, Header, Wanted, only_header, tidy
-from islands.data.options import Options
+from islands.data.header import TIME_COLUMNS, Header, Wanted, only_header, tidy
 from islands.data.rows import Rows, as_table, lookup, refuse_missing, refuse_near_twins
 from islands.data.text import read_text
-from islands.data.times import looks_like_time, unit_in_name
+from islands.data.times import looks_like_time
 from islands.errors import DataError
 
 WORKBOOKS = (".xlsx", ".xlsm")
-WEAK = ("cut", "length", "before", "after")
 
 
 def grids_of(path: Path, encoding: str | None, sheet: str | None = None) -> list[Grid]:
@@ -83,63 +80,3 @@ def shipped_hierarchies() -> dict[str, dict[str, str]]:
     """By benchmark, each label's coarse label."""
     files = sorted(Path(__file__).with_name("hierarchies").glob("*.csv"))
     return {file.stem: read_pairs(file, "fine", "coarse") for file in files}
-
-
-def label_columns(options: Options) -> Wanted:
-    layouts = [("start", "end", "label"), WEAK, ("start", "label")]
-    return Wanted(layouts, ("video", "person", "coarse", "split"), options.columns)
-
-
-def read_labels(header: Header, video: str, alone: bool, options: Options) -> Rows:
-    """A sheet of labels. Without a video column it is all one `video`. `alone`: it is the data set's only file."""
-    rows = read_rows(header)
-    place = f"{rows.where} {rows.lines[0]}"
-    unused = [name for at, name in enumerate(header.names) if name and at not in header.positions.values()]
-    if "video" not in rows.cells:
-        if alone and unused and "video" not in options.columns:
-            raise DataError(
-                f"{place}: no column is named video. Name yours, like columns={{'video': {unused[0]!r}}}; "
-                "if all rows are of one video, pass columns={'video': False}"
-            )
-        rows.cells["video"] = [video] * len(rows.lines)
-    if "end" not in rows.cells and "cut" not in rows.cells:
-        _refuse_unread_ends(header, place, options)
-    rows.unit = _told_unit(header, rows)
-    return rows
-
-
-def _refuse_unread_ends(header: Header, place: str, options: Options) -> None:
-    """A sheet is taken for a log of starts only if no other column can hold the ends."""
-    for _, cells in islice(header.grid.records(), header.rows_above, header.rows_above + HEADER_WITHIN):
-        for at, cell in enumerate(cells):
-            if at in header.positions.values() or (header.names and not "".join(header.names[at : at + 1])):
-                continue
-            if cell.strip().casefold() == "stop":
-                raise DataError(
-                    f"{place}: starts and stops stand in rows of their own. Export a row per action; "
-                    "BORIS calls that aggregated events"
-                )
-            if looks_like_time(cell) and "end" not in options.columns:
-                theirs = header.names[at] if header.names else at
-                raise DataError(
-                    f"{place}: no column is named end. Name yours, like columns={{'end': {theirs!r}}}; "
-                    "if each action lasts until the next one starts, pass columns={'end': False}"
-                )
-
-
-def _told_unit(header: Header, rows: Rows) -> str | None:
-    """The unit in the names of the time columns. A typed number with a fraction is seconds, and never thousands."""
-    times = [name for name in TIME_COLUMNS if name in rows.cells]
-    names = [name for at, name in enumerate(header.names) if at in map(header.positions.get, times)]
-    units = {unit for name in names if (unit := unit_in_name(name))}
-    if len(units) > 1:
-        raise DataError(
-            f"{rows.where} {rows.lines[0]}: {names[0]!r} and {names[1]!r} are in different units; "
-            "choose two alike with columns="
-        )
-    if units:
-        return units.pop()
-    typed = header.grid.separator is None
-    if typed and any(re.fullmatch(r"\d+\.(\d{1,2}|\d\d[1-9]|\d{4,})", c) for name in times for c in rows.cells[name]):
-        return "seconds"
-    return None

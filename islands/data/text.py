@@ -1,5 +1,6 @@
 """Reading the small text files that every layout has."""
 
+import os
 import unicodedata
 from pathlib import Path
 
@@ -39,13 +40,16 @@ def numbered_lines(text: str) -> list[tuple[int, str]]:
     return [(number, line) for number, line in lines if line]
 
 
-def visible(folder: Path) -> list[Path]:
-    """What a folder holds, without hidden files and the lock files of Excel."""
+def _names_in(folder: Path) -> list[str]:
     try:
-        found = sorted(folder.iterdir(), key=lambda path: path.name) if folder.is_dir() else []
+        return os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208  (a Path for each entry is slow)
     except OSError as error:
         raise DataError(f"{folder}: {error.strerror}") from None
-    return [path for path in found if not path.name.startswith((".", "~$"))]
+
+
+def visible(folder: Path) -> list[Path]:
+    """What a folder holds, without hidden files and the lock files of Excel."""
+    return [folder / name for name in sorted(_names_in(folder)) if not name.startswith((".", "~$"))]
 
 
 def files_in(folder: Path, *suffixes: str) -> dict[str, Path]:
@@ -55,8 +59,10 @@ def files_in(folder: Path, *suffixes: str) -> dict[str, Path]:
 
 def named(folder: Path | None, *names: str) -> Path | None:
     """The one file or folder that has any of these names, in any letter case."""
+    if folder is None:
+        return None
     wanted = {name.casefold() for name in names}
-    found = [path for path in visible(folder) if path.name.casefold() in wanted] if folder else []
+    found = sorted(name for name in _names_in(folder) if name.casefold() in wanted)
     if len(found) > 1:
-        raise DataError(f"{folder}: both {found[0].name} and {found[1].name} are there; keep one")
-    return found[0] if found else None
+        raise DataError(f"{folder}: both {found[0]} and {found[1]} are there; keep one")
+    return folder / found[0] if found else None

@@ -12,6 +12,7 @@ from islands.data.options import Options
 from islands.data.rows import refuse
 from islands.errors import MAX_FRAMES, DataError
 
+HUGE = 1e18  # beyond every limit, and not infinite
 NUMBER = r"(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][+-]?\d{1,2})?"
 CLOCK = re.compile(rf"(-?)(?:(?:(\d{{1,9}}):)?(\d{{1,9}}):)?({NUMBER})")
 DATE = r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d[\d:.,Z+-]*"
@@ -50,10 +51,10 @@ def unit_in_name(column: str) -> str | None:
 def parse_time(text: str) -> tuple[float, str]:
     """A time's value, and its kind: "number", "clock", "date", "zoned date", or "" if it is none."""
     if text.isdecimal():
-        return float(text), "number"
+        return min(float(text), HUGE), "number"
     if match := CLOCK.fullmatch(text):
         sign, hours, minutes, rest = match.groups()
-        seconds = float(rest.replace(",", "."))
+        seconds = min(float(rest.replace(",", ".")), HUGE)
         if minutes is None or seconds < 60:
             value = 3600 * int(hours or 0) + 60 * int(minutes or 0) + seconds
             return -value if sign else value, "number" if minutes is None else "clock"

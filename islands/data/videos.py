@@ -5,10 +5,10 @@ import pandas as pd
 
 from islands.data.checks import classes_of
 from islands.data.dataset import Annotation, Video
+from islands.data.label_sheet import WEAK
 from islands.data.options import Options
 from islands.data.rows import lookup, refuse, refuse_missing
 from islands.data.segments import gaps_before
-from islands.data.sheet import WEAK
 from islands.data.times import read_times, to_frames
 
 
