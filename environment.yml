@@ -17,7 +17,7 @@ dependencies:
   - nltk>=3.9.1
   - numpy>=2.0
   - openpyxl>=3.1
-  - pandas>=2.2
+  - pandas>=2.2.2
   - papermill>=2.6
   - requests
   - safetensors
