@@ -205,6 +205,20 @@ def test_labels_that_start_with_a_number_stay_labels(tmp_path):
     assert load_dataset(write(tmp_path, {"v.txt": "\n".join(labels)})).videos["v"].labels.tolist() == labels
 
 
+def test_the_last_action_of_a_log_needs_an_end():
+    log = pd.DataFrame({"video": "v", "start": [0, 20, 40], "label": list("xyz")})
+    assert load_dataset(log.assign(all=99), columns={"length": "all"}).videos["v"].segments[-1] == (40, 99, "z")
+    data = load_dataset(log.assign(start=[0, 20, 50]))
+    assert data.videos["v"].segments == XY and sum(data.left_out.values()) == 1
+
+
+def test_files_of_different_forms_share_a_folder(tmp_path):
+    files = {"a.txt": "1-20 x\n21-50 y\n", "b.txt": "x\n" * 20 + "y\n" * 30}
+    files["c.txt"] = "start\tend\tlabel\tcoarse\n0\t20\tx\tz\n20\t50\ty\tz\n"
+    data = load_dataset(write(tmp_path, files))
+    assert [video.segments for video in data] == [XY] * 3 and data.hierarchy == {"x": "z", "y": "z"}
+
+
 def test_frames_that_a_sheet_of_frames_lacks_are_background(tmp_path):
     text = "video,frame,label\n" + "".join(f"v,{frame},x\n" for frame in [*range(5), *range(20, 25)])
     assert load_dataset(write(tmp_path, {"a.csv": text})).videos["v"].segments == [(0, 5, "x"), (20, 25, "x")]

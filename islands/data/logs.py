@@ -16,7 +16,7 @@ def with_ends(table: pd.DataFrame, report: Report) -> pd.DataFrame:
     kept, ends = [], []
     for at in table.groupby("video").indices.values():
         at = at[np.argsort(starts[at], kind="stable")]
-        rows, video_ends = _actions(starts[at], labels[at])
+        rows, video_ends = _actions(starts[at], labels[at], "length" in table)
         kept.append(at[rows])
         ends.append(video_ends)
     table = table.iloc[np.concatenate(kept)].assign(end=np.concatenate(ends)).sort_index()
@@ -31,27 +31,37 @@ def with_ends(table: pd.DataFrame, report: Report) -> pd.DataFrame:
     return table
 
 
-def _actions(starts: Array, labels: Array) -> tuple[Array, Array]:
+def _actions(starts: Array, labels: Array, has_length: bool) -> tuple[Array, Array]:
     """Which of one video's rows start an action, and where those actions end."""
     repeats = labels[1:] == labels[:-1]
-    closed = len(labels) > 1 and labels[-1].casefold() in CLOSING and not repeats[-1]
-    step = _sampling_step(starts, repeats)
-    ends = np.append(starts[1:], starts[-1] + step if step else UNKNOWN)
-    if step and repeats.mean() > 0.5:  # samples that are missing leave a gap
-        ends = np.where(ends - starts > 2 * step + 1, starts + step, ends)
-    goes_on = repeats & (ends[:-1] == starts[1:]) if step else repeats & (starts[1:] == starts[:-1])
-    first, last = np.flatnonzero(np.append(True, ~goes_on)), np.flatnonzero(np.append(~goes_on, True))
-    lasting = (ends[last] != starts[first]) | (not step or repeats.mean() <= 0.5)  # samples may come faster than frames
-    if closed:
-        lasting[-1] = False
-    return first[lasting], ends[last][lasting]
+    step = _sampling_step(starts, repeats, has_length)
+    if step:
+        rows, ends = _sampled_actions(starts, repeats, step)
+    else:
+        is_copy = np.append(False, repeats & (starts[1:] == starts[:-1]))
+        rows = np.flatnonzero(~is_copy)
+        ends = np.append(starts[rows[1:]], UNKNOWN)
+    closes = (rows == len(labels) - 1) & (rows > 0) & (labels[-1].casefold() in CLOSING)
+    return rows[~closes], ends[~closes]
 
 
-def _sampling_step(starts: Array, repeats: Array) -> int:
-    """The frames from one sample to the next, or 0 if the rows are not evenly spaced samples."""
-    if len(starts) < 2:
-        return 0
+def _sampling_step(starts: Array, repeats: Array, has_length: bool) -> int:
+    """The frames from one sample to the next, or 0 if the rows are a log of changes."""
     steps = np.diff(starts)
+    if not len(steps):
+        return 0
     step = max(1, round(np.median(steps)))
     even = abs(steps - step) <= 1  # times in seconds round up or down
-    return step if (even & repeats).mean() > 0.5 or ((steps == step).all() and (len(steps) > 1 or step == 1)) else 0
+    mostly_repeats = (even & repeats).mean() > 0.5
+    all_even = (steps == step).all() and (len(steps) > 1 or step == 1) and not has_length
+    return step if mostly_repeats or all_even else 0
+
+
+def _sampled_actions(starts: Array, repeats: Array, step: int) -> tuple[Array, Array]:
+    """Equal samples that follow each other are one action. Samples that are missing leave a gap."""
+    ends = np.append(starts[1:], starts[-1] + step)
+    ends = np.where(ends - starts > 2 * step + 1, starts + step, ends)
+    goes_on = repeats & (ends[:-1] == starts[1:])
+    first, last = np.flatnonzero(np.append(True, ~goes_on)), np.flatnonzero(np.append(~goes_on, True))
+    lasting = ends[last] > starts[first]  # samples may come faster than frames
+    return first[lasting], ends[last][lasting]

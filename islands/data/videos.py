@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from islands.data.checks import classes_of
+from islands.data.counting import gaps_before
 from islands.data.dataset import Annotation, Video
 from islands.data.label_sheet import WEAK
 from islands.data.options import Options
 from islands.data.rows import lookup, refuse, refuse_missing
-from islands.data.segments import gaps_before
 from islands.data.times import read_times, to_frames
 
 
