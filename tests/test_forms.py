@@ -1,6 +1,8 @@
 """Labels in the forms that annotation tools and data sets have. The files in inputs/ are made up."""
 
+import cProfile
 import json
+import pstats
 import shutil
 import tracemalloc
 from datetime import datetime, time, timedelta
@@ -405,3 +407,16 @@ def test_memory_follows_the_file_and_not_its_widest_row(tmp_path):
         assert tracemalloc.get_traced_memory()[1] < 8e6  # a cell for each comma in each row would take 64 MB
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("file_of", [lambda video: "all.csv", lambda video: f"{video}.csv"])
+def test_ten_times_the_labels_take_at_most_twelve_times_the_calls(tmp_path, file_of):
+    def calls(videos):  # unlike seconds, they do not depend on what else the machine does
+        files = dict.fromkeys(map(file_of, range(videos)), HEAD)
+        for video in range(videos):
+            files[file_of(video)] += "".join(f"v{video},{5 * i},{5 * i + 5},a{i % 7}\n" for i in range(20))
+        with cProfile.Profile() as profile:
+            load_dataset(write(tmp_path / str(videos), files))
+        return pstats.Stats(profile).total_calls
+
+    assert calls(300) <= 12 * calls(30)
