@@ -8,7 +8,9 @@ import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
+from islands.data.folder import find_datasets, passed_over
 from islands.data.load import data_folder
+from islands.data.options import for_command_line
 from islands.errors import DataError
 from islands.files import EXPERIMENTS, HOME, INSTALLED, NOTEBOOKS
 
@@ -29,7 +31,11 @@ def parser() -> argparse.ArgumentParser:
         "rewrites figures/. With none it runs the simulated kitchen into build/.",
     )
     add = parser.add_argument
-    add("--data", metavar="DIR", help="the data folder, or one data set (default: $ISLANDS_DATA, or data/)")
+    add(
+        "--data",
+        metavar="PATH",
+        help="the data folder, or one data set's folder or file (default: $ISLANDS_DATA, or data/)",
+    )
     add("--download", action="store_true", help="first fetch the public data sets into the data folder")
     add("--quick", action="store_true", help="one fold, one seed and short training, into build/quick/")
     add("--out", metavar="DIR", help="write the tables, figures and results here")
@@ -60,6 +66,34 @@ def run_checks(data: str | None) -> int:
     return 0
 
 
+def download_into(data: Path) -> str | None:
+    """What did not arrive, if anything. It stops the run only if there is no data set at all."""
+    from islands.data.download import download
+
+    if data.is_file():
+        raise DataError(f"{data}: --download needs a folder as --data")
+    try:
+        download(data)
+    except DataError as error:
+        if not find_datasets(data):
+            raise
+        print(f"islands: {error}\nGoing on with the other data sets.", file=sys.stderr)
+        return str(error)
+    return None
+
+
+def check_data_path(data: Path, given: bool) -> None:
+    """A path that the user gave must hold a data set, or the run would quietly use the kitchen."""
+    if given and not data.exists():
+        raise DataError(f"{data}: no such data folder or file; correct the path, or add --download")
+    if others := passed_over(data):
+        print(f"Passed over in {data}: {', '.join(others)}. To run on one of them, give it as --data.")
+    if given and not find_datasets(data, every_fold=False):
+        raise DataError(
+            f"{data}: found no data set. Give a file of labels or the folder in which they lie, or add --download"
+        )
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser()
     options = commands.parse_args(arguments)
@@ -77,21 +111,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from islands.reproduce.notebooks import NotebookError, reproduce
 
     try:
-        if options.download:
-            from islands.data.download import download
-
-            download(data)
-        if (options.data or os.environ.get("ISLANDS_DATA")) and not data.exists():
-            raise DataError(f"{data}: no such data folder")
+        missing = download_into(data) if options.download else None
+        if not options.refresh:
+            check_data_path(data, given=bool(options.data or os.environ.get("ISLANDS_DATA")))
         if options.test:
-            return run_checks(str(data) if data.exists() else None)
+            return run_checks(str(data) if data.exists() else None) or int(missing is not None)
         settings = {name: getattr(options, name) for name in ("out", "quick", "device", "jobs", "scheduler")}
         # An experiment goes first, since its lesson shows what it has stored.
         chosen = [
             path for n in sorted(only) for folder in (EXPERIMENTS, NOTEBOOKS) for path in folder.glob(f"{n}_*.ipynb")
         ]
         reproduce(chosen, None if options.refresh else data, options.refresh, **settings)
-    except (DataError, NotebookError, OSError) as error:
+        if missing:
+            raise DataError(f"the run is done, but it lacked some data.\n{missing}")
+    except DataError as error:
+        print(f"islands: {for_command_line(str(error))}", file=sys.stderr)
+        return 1
+    except (NotebookError, OSError) as error:
         print(f"islands: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
