@@ -181,10 +181,10 @@ def test_wide_features_get_the_papers_widths_and_their_own_rows(tmp_path, monkey
         write_folder(tmp_path, dict.fromkeys("abc", labels), {v: rng.random((2048, 60), "f") for v in "abc"})
     )
     assert model_spec("seq2seq").build(Shape.of(data, "features")).decoder.cell.hidden_size == 512
+    assert model_spec("weak").build(Shape.of(data, "features")).pseudo_decoder.cell.hidden_size == 2048
     lab = Lab(str(tmp_path), device="cpu", jobs=1, effort=BRIEF / 2)
-    rows = summarise(dense.compare(lab, data, {"Weak": model_spec("weak")}))
+    rows = summarise(dense.compare(lab, data, {"Grammar": model_spec("grammar")}))
     assert set(rows["input"]) == {"true", "features"} and rows["value"].between(0, 100).all()
-    assert lab.model(model_spec("weak"), data.folds[0].train, "features").pseudo_decoder.hidden_size == 2048
 
 
 def test_charades(tmp_path):

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from islands.arrays import Array
+from islands.data.summary import shortened
 from islands.plots.style import styled
 
 
@@ -29,8 +30,10 @@ def heat(ax: Axes, table: pd.DataFrame, numbers: str | None, **style: Any) -> No
 
 def matrix(values: Array, rows: Sequence[str], columns: Sequence[str], down: str, across: str, what: str) -> Figure:
     """A heat map of one matrix of `what`, with its numbers if it is small."""
+    rows, columns = ([shortened(str(name)) for name in names] for names in (rows, columns))
     small = len(columns) <= 12
-    with styled(min(2.6 + 0.55 * len(columns), 9), 1.6 + 0.3 * len(rows)) as figure:
+    room = 0.15 * max(0, *(len(name) - 25 for name in [*rows, *columns]))  # inches, for long names
+    with styled(min(2.6 + 0.55 * len(columns), 9) + room, 1.6 + 0.3 * len(rows) + room) as figure:
         ax = figure.subplots()
         heat(ax, pd.DataFrame(values, list(rows), list(columns)), ".2f" if small else None, vmin=0, yticklabels=True)
         ax.set(title=what, xlabel=across, ylabel=down)

@@ -13,10 +13,12 @@ from matplotlib.patches import Patch
 
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset
+from islands.data.summary import shortened
 from islands.errors import DataError, unknown
 from islands.plots.style import GREY, ink_on, palette, styled
 
 WIDTH = 9.5  # inches
+LONGEST_TITLE = 120  # letters
 SEA = np.array([0.93, 0.96, 0.98])
 
 
@@ -45,7 +47,7 @@ def bar(
         linewidth=0.5 if len(names) < 200 else 0,
         **style,
     )
-    for start, end, colour, name in zip(edges[:-1], edges[1:], colours, names, strict=True):
+    for start, end, colour, name in zip(edges[:-1], edges[1:], colours, map(shortened, names), strict=True):
         room = (end - start) / span * WIDTH * 15  # letters
         halves = ["\n".join([name[:i], name[i + 1 :]]) for i, c in enumerate(name) if c in "_ "]
         options = [name, *sorted(halves, key=lambda text: max(map(len, text.split("\n"))))[:1]]
@@ -56,7 +58,7 @@ def bar(
 
 
 def rows_of(ax: Axes, names: Sequence[str]) -> None:
-    ax.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.5, -0.5))
+    ax.set(yticks=range(len(names)), yticklabels=[shortened(name) for name in names], ylim=(len(names) - 0.5, -0.5))
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
 
@@ -77,7 +79,7 @@ def draw_timelines(
                 bar(ax, y, (start + np.append(0, runs.ends)) / fps, colours[runs.actions], names, span)
             if cut:
                 ax.axvline(cut[title] / fps, color="black", linewidth=1)
-            ax.set(title=title, xlim=(0, span))
+            ax.set(title=shortened(title, LONGEST_TITLE), xlim=(0, span))
             rows_of(ax, list(rows))
         axes[-1].set_xlabel("time (s)" if data.fps else "time (frames)")
     return figure
@@ -85,6 +87,7 @@ def draw_timelines(
 
 def stack(ax: Axes, edges: Array, probabilities: Array, colours: Array, names: Sequence[str]) -> None:
     """Probabilities (G, C) stacked over time. Large areas carry their class's name."""
+    names = [shortened(name) for name in names]
     shown: list[int] = np.flatnonzero(probabilities.max(0) > 0.005).tolist()
     tops = probabilities[:, shown].cumsum(1)
     for c, top in zip(shown, tops.T, strict=True):
@@ -163,7 +166,7 @@ def draw_distributions(data: Dataset, edges: Array, panels: Mapping[str, Array])
         axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
         for ax, (title, probabilities) in zip(axes, panels.items(), strict=True):
             stack(ax, edges / (data.fps or 1), probabilities, colours, data.classes)
-            ax.set(title=title, xmargin=0)
+            ax.set(title=shortened(title, LONGEST_TITLE), xmargin=0)
         axes[-1].set_xlabel(f"time after the cut ({'s' if data.fps else 'frames'})")
     return figure
 
@@ -179,7 +182,7 @@ def draw_sequences(data: Dataset, examples: Mapping[str, tuple[Array, Array, Arr
                 bar(ax, y, np.arange(len(actions) + 1), colours[actions], [data.classes[a] for a in actions], steps)
             for q, action in enumerate(made[:steps]):
                 ax.text(q + 0.5, 2.7, "✓" if q < len(truth) and truth[q] == action else "✗", ha="center", va="center")
-            ax.set(title=title, xlim=(0, steps), xticks=[])
+            ax.set(title=shortened(title, LONGEST_TITLE), xlim=(0, steps), xticks=[])
             rows_of(ax, ["observed", "what followed", "forecast"])
             ax.set_ylim(3, -0.5)
             ax.spines["bottom"].set_visible(False)
