@@ -9,11 +9,11 @@ dependencies:
   - pot>=0.9.6
   - filelock
   - ipykernel
-  - jinja2
+  - jinja2>=3.1.2
   - joblib>=1.5
   - jupyterlab
   - matplotlib-base>=3.9
-  - nbconvert
+  - nbconvert>=7.16.5
   - nltk>=3.9.1
   - numpy>=2.0
   - openpyxl>=3.1
