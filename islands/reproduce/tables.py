@@ -4,20 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from islands.data.protocol import CELLS, cell_name
+from islands.evaluation.published import ALL_CELLS, grouped, marked_as_quoted, published_moc
 from islands.evaluation.results import formatted, pick, pivot_results
 from islands.files import PACKAGE
 
 INTERVAL = "{value:.1f} ({low:.1f}–{high:.1f})"
 ROWS = ["dataset", "input", "method"]
-ALL_CELLS = [cell_name(*cell) for cell in CELLS]
-
-
-def published_moc() -> pd.DataFrame:
-    """The published MoC cells in the form of our results, with a mean where all eight are given."""
-    wide = pd.read_csv(PACKAGE / "published.csv").replace({"recognised labels": "recognised"})
-    wide["mean"] = wide[ALL_CELLS].mean(axis=1, skipna=False)
-    return wide.melt([*ROWS, "reported_in"], var_name="cell").dropna()
 
 
 def moc_table(
@@ -27,14 +19,24 @@ def moc_table(
 
     `quoted_from` adds the published rows whose source starts so, or that have one of these names.
     """
-    ours, quoted = pick(results, rule="likeliest"), published_moc()
+    quoted = published_moc()
     wanted = (
         quoted["reported_in"].str.startswith(quoted_from)
         if isinstance(quoted_from, str)
         else quoted["method"].isin(quoted_from)
     )
-    quoted = pick(quoted[wanted], dataset=list(ours["dataset"].unique()))
-    quoted = quoted.assign(method=quoted["method"] + " (quoted)")
+    return moc_with_quoted(results, quoted[wanted], cells)
+
+
+def moc_without_length(results: pd.DataFrame, method: str = "Ours, length withheld") -> pd.DataFrame:
+    """Our rows for the protocol that withholds the video's length, and the published rows for it."""
+    return moc_with_quoted(pick(results, method=method), published_moc(with_length=False), ALL_CELLS)
+
+
+def moc_with_quoted(results: pd.DataFrame, quoted: pd.DataFrame, cells: Sequence[str]) -> pd.DataFrame:
+    """Our rows, and these published ones for the same data sets, grouped by input."""
+    ours = pick(results, rule="likeliest")
+    quoted = marked_as_quoted(pick(quoted, dataset=list(ours["dataset"].unique())))
     table = pivot_results(
         pick(pd.concat([pick(ours, metric="MoC"), quoted]).assign(minus=""), cell=[*cells, "mean"]), ROWS, "cell"
     )
@@ -42,13 +44,6 @@ def moc_table(
     table["95% interval"] = pivot_results(means, ROWS, "metric", "{low:.1f}–{high:.1f}")["MoC"]
     table["frame accuracy"] = pivot_results(means, ROWS, "metric")["frame accuracy"]
     return grouped(table.fillna(""))
-
-
-def grouped(table: pd.DataFrame) -> pd.DataFrame:
-    """Rows of one data set and input together, otherwise in their order."""
-    names = table.index.to_frame(index=False)
-    order = pd.DataFrame({name: pd.factorize(names[name])[0] for name in ROWS[:2]})
-    return table.iloc[order.sort_values(ROWS[:2], kind="stable").index]
 
 
 def both_rules(results: pd.DataFrame) -> pd.DataFrame:
@@ -75,11 +70,18 @@ def beside_published(table: str, results: pd.DataFrame, metrics: Sequence[str], 
 
 
 def moc_beside_published(results: pd.DataFrame, names: Mapping[str, str], cells: Sequence[str]) -> pd.DataFrame:
-    """Our MoC on recognised input, next to each published row of the same method. `names` maps ours to theirs."""
+    """Our MoC on recognised input, next to the same method's published rows that saw no true labels.
+
+    `names` maps ours to theirs.
+    """
     ours = pick(results, method=list(names), input="recognised", metric="MoC", rule="likeliest", cell=list(cells))
     ours = ours.assign(
         ours=[formatted(INTERVAL, row) for row in ours.to_dict("records")], name=ours["method"].map(names)
     )
-    theirs = published_moc().rename(columns={"method": "name", "input": "quoted input", "value": "quoted"})
+    theirs = (
+        published_moc()
+        .query("input != 'true'")
+        .rename(columns={"method": "name", "input": "quoted input", "value": "quoted"})
+    )
     both = ours.merge(theirs, on=["dataset", "name", "cell"]).round({"quoted": 1})
     return both.set_index([*ROWS, "cell"])[["ours", "quoted", "quoted input"]]
