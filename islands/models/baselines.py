@@ -1,4 +1,4 @@
-"""Dense baselines: repeat-last, and grammar and nearest neighbour after Abu Farha et al. (2018)."""
+"""Dense baselines: repeat-last, most-frequent, and grammar and nearest neighbour after Abu Farha et al. (2018)."""
 
 from collections.abc import Sequence
 
@@ -36,6 +36,23 @@ def played_out(prefix: Prefix, following: Array, durations: Array) -> Runs:
 class RepeatLast(Predictor):
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         return certain([p.runs.after(p.frames) for p in prefixes], times, self.shape.classes)
+
+
+class MostFrequent(Predictor):
+    """Gives every frame the classes' shares of the training frames, so its label is the most frequent class."""
+
+    shares: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        self.register_buffer("shares", torch.zeros(shape.classes))
+
+    def learn(self, data: Dataset, input: str, effort: float) -> None:
+        frames = np.sum([np.bincount(v.runs.actions, v.runs.lengths, self.shape.classes) for v in data], axis=0)
+        self.shares = torch.as_tensor(frames / frames.sum(), dtype=torch.float32)
+
+    def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
+        return np.tile(self.shares.numpy(), (*times.shape, 1))
 
 
 class MemoryBaseline(Predictor):

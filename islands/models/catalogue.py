@@ -3,7 +3,7 @@
 from typing import Any
 
 from islands.errors import DataError, unknown
-from islands.models.baselines import Grammar, NearestNeighbour, RepeatLast
+from islands.models.baselines import Grammar, MostFrequent, NearestNeighbour, RepeatLast
 from islands.models.bayesian import Bayesian, Recurrent
 from islands.models.blend import Blend
 from islands.models.cycle_consistency import CycleConsistency
@@ -20,6 +20,7 @@ from islands.models.weak_clocked import ClockedWeak
 MODELS = {
     "islands": ModelSpec(Blend, members=3),
     "repeat_last": ModelSpec(RepeatLast),
+    "most_frequent": ModelSpec(MostFrequent),
     "trigram": ModelSpec(Trigram),
     "grammar": ModelSpec(Grammar),
     "nearest_neighbour": ModelSpec(NearestNeighbour),
