@@ -1,13 +1,18 @@
 """The scores of both papers, each between 0 and 1 unless it says otherwise."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from islands.arrays import Array
+from islands.arrays import Array, Runs
 
 FLOOR = 1e-4  # every model's probabilities are mixed with this much of the uniform distribution
+CONFIDENCE_BINS = 15  # of the calibration error
+OVERLAPS = (0.1, 0.25, 0.5)  # of the segmental F1
+
+Segments = Sequence[tuple[int, int, int]]  # the class, start and exclusive end of each
 
 
 def ratio(part: Array, whole: Array) -> Array:
@@ -23,6 +28,64 @@ def moc(right: Array, total: Array) -> Array:
 
 def frame_accuracy(right: Array, total: Array) -> Array:
     return ratio(right.sum(-1), total.sum(-1))
+
+
+def frames_right(truth: Runs, forecast: Runs, classes: int) -> Array:
+    """(C,) the frames of each true class that the forecast has right. Its last label goes on for ever."""
+    changes = forecast.ends[:-1]
+    edges = np.sort(np.concatenate(([0], truth.ends, changes[changes < truth.ends[-1]])))
+    true = truth.at(edges[:-1])
+    return np.bincount(true, (edges[1:] - edges[:-1]) * (true == forecast.at(edges[:-1])), classes)
+
+
+def best_draw(right: Array, total: Array) -> int:
+    """Top-1's choice for one video: the draw with the best MoC, and the first in a tie. right: (draws, C)."""
+    return int(np.argmax(moc(right, total).round(12))) if total.any() else 0
+
+
+def segments(runs: Runs, ignored: Collection[int] = ()) -> Segments:
+    """The stretches of equal labels, apart from those of the ignored classes and those without a class."""
+    ends = runs.ends.tolist()
+    stretches = zip(runs.actions.tolist(), [0, *ends], ends, strict=False)
+    return [stretch for stretch in stretches if stretch[0] >= 0 and stretch[0] not in ignored]
+
+
+@lru_cache(maxsize=10_000)
+def _edit_distance(one: tuple[int, ...], other: tuple[int, ...]) -> int:
+    from nltk.metrics import edit_distance
+
+    return edit_distance(one, other)
+
+
+def edit_score(truth: Segments, forecast: Segments) -> float:
+    """One less the Levenshtein distance between the two orders of actions, as a share of the longer."""
+    orders = (tuple(action for action, _, _ in side) for side in (truth, forecast))
+    return 1 - _edit_distance(*orders) / max(len(truth), len(forecast), 1)
+
+
+def segment_matches(truth: Segments, forecast: Segments) -> Array:
+    """For each of `OVERLAPS`, how many true segments are found.
+
+    A forecast segment claims the true one of its class with which it has the largest intersection over union,
+    and finds it if that reaches the overlap. A true segment is found once at most.
+    """
+    best = [0.0] * len(truth)  # of the claims on each true segment
+    for action, start, end in forecast:
+        overlaps = [
+            (min(end, true_end) - max(start, true_start)) / (max(end, true_end) - min(start, true_start))
+            if true_action == action
+            else 0
+            for true_action, true_start, true_end in truth
+        ]
+        if overlaps:
+            claimed = overlaps.index(max(overlaps))
+            best[claimed] = max(best[claimed], overlaps[claimed])
+    return np.array([sum(reached >= needed for reached in best) for needed in OVERLAPS])
+
+
+def f1(matches: Array, true: Array, forecast: Array) -> Array:
+    """The harmonic mean of precision and recall, from counts of segments."""
+    return ratio(2 * matches, true + forecast)
 
 
 def bleu(reference: Sequence[int], forecast: Sequence[int]) -> list[float]:
