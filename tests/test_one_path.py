@@ -11,11 +11,12 @@ from sklearn.metrics import recall_score
 
 import islands
 from islands.data.prefix import INPUTS
+from islands.evaluation.dense_scores import Scoring
+from islands.evaluation.model_scores import score_predictor
 from islands.evaluation.priors import RULES
 from islands.files import PACKAGE
 from islands.metrics import bleu, item_accuracy
 from islands.models.catalogue import MODELS
-from islands.reproduce.experiments import dense
 
 
 def shown(video, input, share):
@@ -32,7 +33,8 @@ def test_the_api_the_scorer_and_the_experiments_agree(kitchen, name, input, with
     model, test = fitted(name, "features" if input == "features" else "true"), kitchen.folds[0].test
     test = test.subset(list(test.videos)[::2])
     scores = {rule: islands.score(model, test, input=input, rule=rule, with_length=with_length) for rule in RULES}
-    table = dense.measure(model.predictor, model.priors, test, input, with_length).set_index(["rule", "cell", "metric"])
+    table = score_predictor(model.predictor, model.priors, test, Scoring(input, with_length, RULES))
+    table = table.set_index(["rule", "cell", "metric"])
     for observed, predicted, cell in ((0.2, 0.1, "20/10"), (0.3, 0.5, "30/50")):
         forecasts, truth = [], []
         for video in test:

@@ -8,6 +8,7 @@ from islands.data.prefix import INPUTS, training_input
 from islands.devices import pick_device
 from islands.errors import DataError, positive, unknown
 from islands.evaluation.calibration import calibrate
+from islands.evaluation.leaks import TrainingVideos
 from islands.evaluation.priors import priors_of
 from islands.models.catalogue import model_spec
 from islands.models.ensemble import Ensemble
@@ -23,6 +24,16 @@ def check_input(data: Dataset, input: str, training: bool = False) -> None:
         raise DataError(unknown("input", input, INPUTS))
     if (training_input(input) if training else input) not in data.inputs:
         raise DataError(f"{data.name} has no {input} input; it has {', '.join(data.inputs)}")
+
+
+def check_folds(data: Dataset) -> None:
+    if not data.folds:
+        raise DataError(f"{data.name} has no folds: holding people out needs at least two, or split lists")
+
+
+def check_frame_labels(test: Dataset) -> None:
+    if not test.has_frame_labels:
+        raise DataError(f"{test.name}: MoC needs a label for every frame of the test videos")
 
 
 def background_is_action(data: Dataset) -> bool:
@@ -76,4 +87,5 @@ def fit(
         background_is_action=background_is_action(data),
         priors=priors,
         thresholds=thresholds,
+        trained_on=TrainingVideos.of(data),
     )

@@ -1,6 +1,5 @@
 """`score`, `cross_validate` and `export_results`: the benchmarks' protocol for a user's model and data."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,20 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islands.api.fitting import check_input, fit
+from islands.api.fitting import check_folds, check_frame_labels, check_input, fit
 from islands.api.model import Model
 from islands.arrays import Array, Runs
-from islands.data.dataset import BACKGROUND, Dataset, Video
-from islands.data.exports import read_result
-from islands.data.protocol import CELLS, window
-from islands.data.text import files_in
+from islands.data.dataset import BACKGROUND, Dataset, Fold, Video
+from islands.data.exports import cell_folder
+from islands.data.protocol import CELLS, cell_name, window
 from islands.errors import DataError, unknown
-from islands.evaluation.dense_scores import cell_scores, pooled
-from islands.evaluation.intervals import Estimate, interval
+from islands.evaluation.dense_scores import Scoring
+from islands.evaluation.folder_scores import fold_folder, score_folder
+from islands.evaluation.folds import JobMaker, collect, on_folds
+from islands.evaluation.intervals import interval
+from islands.evaluation.jobs import Job, Runner, UncachedJob
+from islands.evaluation.leaks import UNDECLARED, TrainingVideos, cautions
+from islands.evaluation.model_scores import score_predictor
 from islands.evaluation.priors import check_rule
 from islands.evaluation.sequence_scores import sequence_scores
 from islands.files import user_path
 from islands.models.settings import FLAG, check
+
+COLUMNS = {"frame accuracy": "frame_accuracy", "Mean MoC": "mean_moc", "Top-1 MoC": "top1_moc"}  # beside MoC's
 
 
 def in_classes_of(model: Model, data: Dataset) -> Dataset:
@@ -51,16 +56,74 @@ def in_classes_of(model: Model, data: Dataset) -> Dataset:
     return replace(data, classes=model.classes, videos={video.id: convert(video) for video in data})
 
 
-def _row(observed: float, predicted: float, scores: dict[str, Estimate]) -> dict[str, float]:
-    moc, low, high = np.clip(interval(scores["MoC"]), 0, 100)
-    return {
-        "observed": observed,
-        "predicted": predicted,
-        "moc": moc,
-        "moc_low": low,
-        "moc_high": high,
-        "frame_accuracy": scores["frame accuracy"].value,
-    }
+def refuse_seen(model: Model, test: Dataset, way_out: str) -> None:
+    """Refuse test videos that the model was trained on."""
+    if model.trained_on and (seen := model.trained_on.among(test)):
+        raise DataError(
+            f"{test.name}: the model was trained on {len(seen)} of these {len(test)} videos, or on ones with the same "
+            f"labels, such as {seen[0]!r}, so its scores would be too high; {way_out}"
+        )
+
+
+def _check_unseen(model: Model, test: Dataset, allow_seen: bool) -> None:
+    check("allow_seen", allow_seen, FLAG)
+    if not allow_seen:
+        refuse_seen(model, test, "use held-out videos or cross_validate, or pass allow_seen=True")
+
+
+def readable_by(model: Model, test: Dataset, input: str) -> Dataset:
+    """The test videos in the model's class numbers, if they have the input that it reads."""
+    check_input(test, input)
+    source, dims = next(iter(test)).source, model.predictor.shape.dims
+    if dims and source and source.dims != dims:
+        raise DataError(f"{test.name} has {source.dims} features per frame, and the model reads {dims}")
+    return in_classes_of(model, test)
+
+
+def score_model(model: Model, test: Dataset, scoring: Scoring) -> pd.DataFrame:
+    """The scorer's table for a dense model, on videos that are `readable_by` it."""
+    check_frame_labels(test)
+    return score_predictor(model.predictor, model.priors, test, scoring, model.rate(test.fps if model.fps else None))
+
+
+def shown_part(video: Video, observed: float, input: str) -> Array:
+    """What a forecaster is shown: a label name or a feature row per frame. It is a copy, which ends at the cut."""
+    if input == "recognised":
+        if observed not in video.recognised:
+            raise DataError(f"{video.id} has no recognised labels for its first {observed:.0%}")
+        runs = video.recognised[observed]
+        return np.repeat(np.array(video.classes, dtype=object)[runs.actions], runs.lengths)
+    frames: Any = video.features if input == "features" else video.labels
+    return np.array(frames[: window(video.length, observed, 0)[0]])
+
+
+def _by_cell(table: pd.DataFrame) -> pd.DataFrame:
+    """From the scorer's table to a row per cell."""
+    rows = []
+    for observed, predicted in CELLS:
+        scores = table[table["cell"] == cell_name(observed, predicted)].set_index("metric")["estimate"]
+        moc, low, high = np.clip(interval(scores["MoC"]), 0, 100)
+        others = {column: scores[metric].value for metric, column in COLUMNS.items() if metric in scores}
+        rows.append(
+            {"observed": observed, "predicted": predicted, "moc": moc, "moc_low": low, "moc_high": high} | others
+        )
+    return pd.DataFrame(rows)
+
+
+def _with_cautions(table: pd.DataFrame, found: list[str]) -> pd.DataFrame:
+    return table.assign(caution="; ".join(found)) if found else table
+
+
+def _score_files(folder: Path, test: Dataset, found: list[str]) -> pd.DataFrame:
+    check_frame_labels(test)
+    return _with_cautions(_by_cell(score_folder(folder, test, Scoring())), found)
+
+
+def _by_fold(job: JobMaker, data: Dataset) -> pd.DataFrame:
+    """Each fold's rows, made in this process."""
+    table = collect(Runner(None, workers=1), on_folds(job, data.folds, [0])).drop(columns="seed")
+    table.insert(0, "fold", table.pop("fold") + 1)
+    return table.fillna({"caution": ""})
 
 
 def score(
@@ -70,93 +133,84 @@ def score(
     input: str | None = None,
     rule: str = "likeliest",
     with_length: bool = True,
+    allow_seen: bool = False,
 ) -> pd.DataFrame:
     """MoC, its 95% interval over people, and frame accuracy, in percent, in the protocol's eight cells.
 
     A sequence model gets a row per sequence metric. In place of a model, give a folder of another
     system's result files; for a data set with folds it holds `split1/`, `split2/` and so on.
+    A column `caution` is added where the scores may not hold for new people.
+
     with_length: whether the model is told each video's length, as it is in the benchmarks.
+    allow_seen: score videos that the model was trained on, which is otherwise an error.
     """
     check_rule(rule)
     check("with_length", with_length, FLAG)
     if not isinstance(model, Model):
-        check_input(test, "true")
-        if not test.folds:
-            return pd.DataFrame(_score_files(user_path(model), test))
-        return _by_fold([score(user_path(model) / f"split{n}", fold.test) for n, fold in enumerate(test.folds, 1)])
+        return _score_folder(user_path(model), test)
     input = model.accepts(input)
-    check_input(test, input)
-    test, source, dims = in_classes_of(model, test), next(iter(test)).source, model.predictor.shape.dims
-    if dims and source and source.dims != dims:
-        raise DataError(f"{test.name} has {source.dims} features per frame, and the model reads {dims}")
+    test = readable_by(model, test, input)
+    _check_unseen(model, test, allow_seen)
     if model.predictor.forecasts_sequences and not (model.predictor.forecasts_frames and test.has_frame_labels):
         if input == "recognised":
             raise DataError("sequences are scored after every action, and recognised labels exist at two cuts only")
-        rows = [
-            (input, name, *interval(estimate))
-            for name, estimate in sequence_scores(model.predictor, test, input).items()
-        ]
-        return pd.DataFrame(rows, columns=["input", "metric", "value", "low", "high"])
-    if not test.has_frame_labels:
-        raise DataError(f"{test.name}: MoC needs a label for every frame of the test videos")
-    rate = model.rate(test.fps if model.fps else None)
-    cells = cell_scores(model.predictor, model.priors, test, input, [rule], with_length, rate)
-    return pd.DataFrame({"input": input, "rule": rule, **_row(a, b, scores)} for a, b, _, scores in cells)
+        rows = [(name, *interval(estimate)) for name, estimate in sequence_scores(model.predictor, test, input).items()]
+        table = pd.DataFrame(rows, columns=["metric", "value", "low", "high"])
+    else:
+        table = _by_cell(score_model(model, test, Scoring(input, with_length, (rule,))))
+        table.insert(0, "rule", rule)
+    table.insert(0, "input", input)
+    return _with_cautions(table, cautions(model.trained_on, test))
 
 
-def _score_files(folder: Path, test: Dataset) -> Iterator[dict[str, float]]:
-    for observed, predicted in CELLS:
-        # A cell's own folder, or else the 50% forecast, which covers the shorter windows too.
-        options = [folder / f"obs{observed}-pred{share}" for share in (predicted, 0.5)]
-        found = next((option for option in options if option.is_dir()), None)
-        if found is None:
-            raise DataError(f"{options[1]}: these results are missing")
-        paths = {path.name: path for path in found.iterdir()} | files_in(found, ".txt", ".recog")
-        right, total = np.zeros((2, len(test), len(test.classes)))
-        for i, video in enumerate(test):
-            if video.id not in paths:
-                raise DataError(f"{found}: no result file for video {video.id!r}")
-            start, end = window(video.length, observed, predicted)
-            truth, labels = (
-                video.runs.at(np.arange(start, end)),
-                read_result(paths[video.id], test.classes, start, end),
-            )
-            right[i], total[i] = (np.bincount(truth, w, len(test.classes)) for w in (truth == labels, None))
-        yield _row(observed, predicted, pooled(right, total, [video.person for video in test]))
+def _score_folder(folder: Path, data: Dataset) -> pd.DataFrame:
+    def job(number: int, fold: Fold, seed: int) -> Job:
+        found = cautions(TrainingVideos.of(fold.train), fold.test)
+        return UncachedJob(_score_files, fold_folder(folder, number), fold.test, found)
 
-
-def _by_fold(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(dict(enumerate(tables, 1)), names=["fold"]).reset_index(level=0).reset_index(drop=True)
+    check_input(data, "true")
+    if data.folds:
+        return _by_fold(job, data)
+    return _score_files(folder, data, [] if data.people_declared else [UNDECLARED])
 
 
 def cross_validate(
     data: Dataset, model: str = "islands", *, input: str = "true", rule: str = "likeliest", **settings: Any
 ) -> pd.DataFrame:
     """Fit on each fold's training videos and `score` its test videos. `settings` go to `fit`."""
+
+    def fit_and_score(fold: Fold) -> pd.DataFrame:
+        fitted = fit(fold.train, model, input=input, **{"calibrated": False} | settings)
+        return score(fitted, fold.test, rule=rule, allow_seen=True)  # the data's own folds get a caution at most
+
     check_input(data, input)
     check_rule(rule)  # a wrong rule should not cost a training
-    if not data.folds:
-        raise DataError(f"{data.name} has no folds: holding people out needs at least two, or split lists")
-    settings = {"calibrated": False} | settings
-    return _by_fold([score(fit(train, model, input=input, **settings), test, rule=rule) for train, test in data.folds])
+    check_folds(data)
+    return _by_fold(lambda number, fold, seed: UncachedJob(fit_and_score, fold), data)
 
 
 def export_results(
-    model: Model, test: Dataset, folder: str | Path, *, input: str | None = None, rule: str = "likeliest"
+    model: Model,
+    test: Dataset,
+    folder: str | Path,
+    *,
+    input: str | None = None,
+    rule: str = "likeliest",
+    allow_seen: bool = False,
 ) -> None:
-    """Write the protocol's forecasts as `folder/obs0.2-pred0.1/<video>.txt` and so on, which `score` reads."""
+    """Write the protocol's forecasts as `folder/obs0.2-pred0.1/<video>.txt` and so on, which `score` reads.
+
+    The files cannot tell what the model was trained on, so its training videos are refused here, as in `score`.
+    """
     input = model.accepts(input)
     check_input(test, input)
+    _check_unseen(model, test, allow_seen)
     for video in test:
         if Path(video.id).name != video.id:
             raise DataError(f"video {video.id!r} cannot be a file's name")
-        seen: Any = video.features if input == "features" else video.labels
         for observed, predicted in CELLS:
             start, end = window(video.length, observed, predicted)
-            if input == "recognised":
-                runs = video.recognised[observed]
-                seen = np.repeat(np.array(video.classes)[runs.actions], runs.lengths)
-            forecast = model.forecast(
-                seen[:start], max(end - start, 1), video.length, test.fps if model.fps else None, input
-            )
-            forecast.to_mstcn(user_path(folder) / f"obs{observed}-pred{predicted}" / f"{video.id}.txt", rule)
+            if start:  # a video that is too short to observe is not scored
+                seen, fps = shown_part(video, observed, input), test.fps if model.fps else None
+                forecast = model.forecast(seen, max(end - start, 1), video.length, fps, input)
+                forecast.to_mstcn(cell_folder(user_path(folder), observed, predicted) / f"{video.id}.txt", rule)

@@ -18,6 +18,7 @@ from safetensors.numpy import save
 
 from islands.arrays import Array
 from islands.errors import DataError
+from islands.evaluation.leaks import TrainingVideos
 from islands.evaluation.priors import TrainingPriors
 from islands.files import PACKAGE, atomically
 from islands.models.base import Predictor, Shape
@@ -45,14 +46,19 @@ class ModelContents:
     background_is_action: bool  # if not, that label marks gaps, which sequence models skip
     priors: TrainingPriors
     thresholds: dict[str, Array]  # by situation
+    trained_on: TrainingVideos | None  # None if they are unknown
     notes: dict[str, str] = field(default_factory=dict)  # its data, licence and so on
 
 
 def from_format_1(saved: Description) -> Description:
-    """Format 1 took every `background` frame for a gap, and its "weak" was today's "weak_clocked"."""
+    """Format 1 took every `background` frame for a gap, and did not know its training videos.
+
+    Its "weak" was today's "weak_clocked".
+    """
     return saved | {
         "model": {"weak": "weak_clocked"}.get(saved["model"], saved["model"]),
         "background_is_action": False,
+        "trained_on": None,
     }
 
 
@@ -81,6 +87,7 @@ def write(model: ModelContents, path: Path) -> None:
         "settings": model.spec.every_setting | {"members": model.spec.members},
         "shape": asdict(model.predictor.shape),
         "classes": model.classes,
+        "trained_on": model.trained_on and asdict(model.trained_on),
     }
     description = json.dumps(saved | {name: getattr(model, name) for name in PLAIN}, default=lambda x: x.item())
     metadata = {"islands_format": str(FORMAT), "description": description, "sha256": checksum(description, arrays)}
@@ -124,5 +131,6 @@ def read(path: Path) -> ModelContents:
         priors=TrainingPriors(**part("habits")),
         thresholds=part("thresholds"),
         classes=tuple(saved["classes"]),
+        trained_on=saved["trained_on"] and TrainingVideos(**saved["trained_on"]),
         **{name: saved[name] for name in PLAIN},
     )

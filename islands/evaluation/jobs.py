@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import pickle
 import struct
 import time
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -14,11 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from islands.data.dataset import Dataset
 from islands.evaluation.fingerprint import fingerprint
-from islands.files import atomically
+from islands.files import INSTALLED, atomically, user_path, workplace
 
 SECONDS = struct.Struct("<d")  # a cache entry is a SHA-256, the seconds that the job took, and its pickled result
 
@@ -32,6 +35,32 @@ class Job:
     @cached_property
     def key(self) -> str:
         return hashlib.sha256(repr(describe([self.function, self.arguments])).encode()).hexdigest()
+
+
+class UncachedJob(Job):
+    """A job that depends on something which no key can cover, such as a user's files. It runs every time."""
+
+    @cached_property
+    def key(self) -> str:
+        return uuid.uuid4().hex
+
+
+class IsolatedJob(UncachedJob):
+    """A job that runs a user's code: never in the caller's process, nor in a local worker left from an earlier run."""
+
+
+def cache_folder(beside_results: bool = False) -> Path:
+    """`$ISLANDS_CACHE`, or else the checkout's `build/cache`.
+
+    An installed package uses the user's cache folder, unless it writes `build/` into the working folder anyway.
+    """
+    if chosen := os.environ.get("ISLANDS_CACHE"):
+        return user_path(chosen)
+    return (
+        user_cache_path("islands", appauthor=False)
+        if INSTALLED and not beside_results
+        else workplace() / "build" / "cache"
+    )
 
 
 def describe(value: Any) -> Any:
@@ -63,19 +92,32 @@ def _call(key: str, function: Callable[..., Any], arguments: Sequence[Any]) -> t
 
 @dataclass
 class Runner:
-    """Runs jobs on `workers` local processes, or on a Dask scheduler. Only this process writes the cache."""
+    """Runs jobs on `workers` local processes, or on a Dask scheduler. Only this process writes the cache.
 
-    cache: Path
+    Without a cache folder, results are kept in memory, as those of uncached jobs always are.
+    """
+
+    cache: Path | None
     workers: int = -1
     scheduler: str | None = None
     progress: bool = False
     asked: list[Job] = field(default_factory=list, init=False)
+    in_memory: dict[str, bytes] = field(default_factory=dict, init=False)
 
     def stored(self, job: Job) -> bytes | None:
         """The job's entry without its hash, unless it is absent or damaged."""
+        if self.cache is None or isinstance(job, UncachedJob):
+            return self.in_memory.get(job.key)
         path = self.cache / job.key
         content = path.read_bytes() if path.exists() else b""
         return content[32:] if hashlib.sha256(content[32:]).digest() == content[:32] else None
+
+    def store(self, job: Job, content: bytes) -> None:
+        if self.cache is None or isinstance(job, UncachedJob):
+            self.in_memory[job.key] = content
+            return
+        with atomically(self.cache / job.key) as partial:
+            partial.write_bytes(hashlib.sha256(content).digest() + content)
 
     def result(self, job: Any) -> Any:
         return pickle.loads((self.stored(job) or b"")[SECONDS.size :]) if isinstance(job, Job) else job
@@ -99,14 +141,24 @@ class Runner:
         if not missing:
             return
         self.complete([needed for job in missing for needed in job.arguments if isinstance(needed, Job)])
-        missing = [job for job in missing if self.stored(job) is None]
-        calls = (joblib.delayed(_call)(j.key, j.function, [self.result(a) for a in j.arguments]) for j in missing)
+        left = {job.key: job for job in missing if self.stored(job) is None}
+        calls = (joblib.delayed(_call)(j.key, j.function, [self.result(a) for a in j.arguments]) for j in left.values())
+        name = ", ".join(dict.fromkeys(job.function.__name__ for job in left.values()))
         with self._backend():
-            parallel = joblib.Parallel(self.workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-            name = missing[0].function.__name__ if missing else ""
-            for key, content in tqdm(parallel(calls), name, len(missing), leave=False, disable=not self.progress):
-                with atomically(self.cache / key) as partial:
-                    partial.write_bytes(hashlib.sha256(content).digest() + content)
+            parallel = self._parallel(isolated=any(isinstance(job, IsolatedJob) for job in left.values()))
+            for key, content in tqdm(parallel(calls), name, len(left), leave=False, disable=not self.progress):
+                self.store(left[key], content)
+
+    def _parallel(self, isolated: bool) -> joblib.Parallel:
+        options: dict[str, Any] = {"n_jobs": self.workers}
+        if isolated:
+            # With one worker joblib would stay in this process, so ask for two and send one job at a time.
+            workers = joblib.effective_n_jobs(self.workers)
+            options = {"n_jobs": max(workers, 2), "pre_dispatch": workers}
+        if isolated and self.scheduler is None:
+            # joblib starts new processes when their initialiser's arguments are new.
+            options |= {"backend": "loky", "initializer": str, "initargs": (uuid.uuid4().hex,)}
+        return joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None, **options)
 
     @contextmanager
     def _backend(self) -> Iterator[None]:

@@ -25,7 +25,6 @@ class Predictions:
     observed: Array  # (N,) shares
     probabilities: Array  # (N, G, C)
     edges: Array  # (N, G + 1) frames after the cut
-    with_length: bool = True  # whether the model was told each video's length
 
     @property
     def people(self) -> list[str]:
@@ -33,9 +32,7 @@ class Predictions:
 
     def where(self, chosen: Array) -> Predictions:
         videos = [video for video, keep in zip(self.videos, chosen, strict=True) if keep]
-        return Predictions(
-            videos, self.observed[chosen], self.probabilities[chosen], self.edges[chosen], self.with_length
-        )
+        return Predictions(videos, self.observed[chosen], self.probabilities[chosen], self.edges[chosen])
 
     def counts(self, predicted: float = MAX_HORIZON) -> Array:
         """(N, G, C) true frames of each class in each step, inside the scored window."""
@@ -44,14 +41,6 @@ class Predictions:
             start, end = window(video.length, share, predicted)
             counts[i] = video.runs.counts(np.minimum(start + self.edges[i], min(end, video.length)), counts.shape[-1])
         return counts
-
-    def shares(self, priors: TrainingPriors, predicted: float = MAX_HORIZON) -> Array:
-        """(N, 1, C) the class shares that the balanced rule takes for the scored window."""
-        rows = []
-        for video, share in zip(self.videos, self.observed, strict=True):
-            start, end = window(video.length, share, predicted)
-            rows.append(priors.shares_after(start, end - start, video.length if self.with_length else None))
-        return np.reshape(rows, (len(rows), 1, self.probabilities.shape[-1]))
 
     @classmethod
     def joined(cls, parts: Sequence[Predictions]) -> Predictions:
@@ -64,7 +53,6 @@ class Predictions:
             np.concatenate([part.observed for part in parts]),
             np.concatenate([np.pad(part.probabilities, [(0, 0), (0, n), (0, 0)], "edge") for part, n in pairs]),
             np.concatenate([np.pad(part.edges, [(0, 0), (0, n)], "edge") for part, n in pairs]),
-            parts[0].with_length,
         )
 
 
@@ -89,7 +77,7 @@ def predict_dataset(
     if not prefixes:
         raise DataError(f"{data.name}: no video is long enough to observe {max(observed):.0%} of it")
     made = forecast_frames(predictor, prefixes, horizons, guess, rate)
-    return Predictions(videos, np.array(shares), made.probabilities, made.edges, with_length=guess is None)
+    return Predictions(videos, np.array(shares), made.probabilities, made.edges)
 
 
 def hits(labels: Array, counts: Array) -> Array:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 import torch
@@ -17,24 +16,17 @@ import torch
 from islands.data.dataset import Dataset, Fold
 from islands.data.folder import BENCHMARKS, find_datasets
 from islands.data.load import load_dataset
-from islands.data.prefix import training_input
 from islands.devices import pick_device
 from islands.evaluation.fingerprint import package_hash
-from islands.evaluation.jobs import Job, Runner
+from islands.evaluation.folds import Measurement, collect, training_job
+from islands.evaluation.jobs import Job, Runner, cache_folder
 from islands.evaluation.results import VALUES
 from islands.files import COMMITTED, atomically, user_path, workplace
-from islands.models.spec import ModelSpec, train_predictor, with_settings
+from islands.models.spec import ModelSpec
 
 SIMULATED_EFFORT, QUICK_EFFORT = 0.25, 0.1
 
 Choice = TypeVar("Choice")
-
-
-class Measurement(NamedTuple):
-    """A job that returns a scores table, and the names that its rows get."""
-
-    job: Job
-    names: dict[str, Any]
 
 
 def available(data: Dataset, inputs: Sequence[str]) -> list[str]:
@@ -75,8 +67,7 @@ class Lab:
         self.device = pick_device(self.device)
         self.full = self.data is not None and not self.quick
         self.effort = self.effort or (1 if self.full else QUICK_EFFORT if self.quick else SIMULATED_EFFORT)
-        kept = user_path(os.environ.get("ISLANDS_CACHE") or workplace() / "build" / "cache")
-        self.runner = Runner(kept, self.jobs, self.scheduler, self.progress)
+        self.runner = Runner(cache_folder(beside_results=True), self.jobs, self.scheduler, self.progress)
         self._load = cache(load_dataset)
 
     @cached_property
@@ -128,13 +119,16 @@ class Lab:
     def seeds(self, count: int = 1) -> range:
         return range(self.first_seed, self.first_seed + (count if self.full else 1))
 
+    def scaled(self, effort: float) -> float:
+        """An experiment's effort in this run, which may be a quick one."""
+        return effort * (self.effort or 1)
+
     def training(
         self, spec: ModelSpec, train: Dataset, input: str = "true", seed: int | None = None, effort: float = 1
     ) -> Job:
-        """The job that gives a trained model. Those that differ only in how they forecast share one training."""
-        seed, effort = self.first_seed if seed is None else seed, effort * (self.effort or 1)
-        job = Job(train_predictor, spec.as_trained(), train, training_input(input), seed, effort, self.device)
-        return job if spec == spec.as_trained() else Job(with_settings, job, spec)
+        """The job that gives a trained model, at this run's effort and on its device."""
+        seed = self.first_seed if seed is None else seed
+        return training_job(spec, train, input, seed, self.scaled(effort), self.device)
 
     def model(self, spec: ModelSpec, train: Dataset, input: str = "true") -> Any:
         """One trained predictor, from the cache if it is there."""
@@ -142,12 +136,7 @@ class Lab:
 
     def collect(self, measurements: Iterable[Measurement]) -> pd.DataFrame:
         """Run the jobs, and join their scores tables."""
-        wanted = list(measurements)
-        tables = [
-            table.assign(**{"seed": 0} | each.names)
-            for each, table in zip(wanted, self.runner.run([each.job for each in wanted]), strict=True)
-        ]
-        return pd.concat(tables, ignore_index=True)
+        return collect(self.runner, measurements)
 
     def store(self, experiment: str, data: Dataset, results: pd.DataFrame) -> None:
         """Write one experiment's results on one data set, and beside them where each input's rows came from."""

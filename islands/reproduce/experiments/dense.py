@@ -6,27 +6,11 @@ import pandas as pd
 
 from islands.data.dataset import Dataset
 from islands.data.prefix import INPUTS
-from islands.data.protocol import cell_name
-from islands.evaluation.dense_scores import cell_scores
-from islands.evaluation.intervals import mean_of
-from islands.evaluation.jobs import Job
-from islands.evaluation.priors import RULES, TrainingPriors, priors_of
-from islands.models.base import Predictor
+from islands.evaluation.dense_scores import Scoring
+from islands.evaluation.folds import model_jobs, on_folds
+from islands.evaluation.priors import RULES
 from islands.models.spec import ModelSpec
-from islands.reproduce.lab import Lab, Measurement, available
-
-
-def measure(predictor: Predictor, priors: TrainingPriors, test: Dataset, input: str, with_length: bool) -> pd.DataFrame:
-    """Both metrics under both rules, in each cell and as the mean of the eight."""
-    rows = [
-        (cell.rule, cell_name(cell.observed, cell.predicted), metric, estimate)
-        for cell in cell_scores(predictor, priors, test, input, RULES, with_length)
-        for metric, estimate in cell.scores.items()
-    ]
-    table = pd.DataFrame(rows, columns=["rule", "cell", "metric", "estimate"])
-    cells = table.groupby(["rule", "metric"], sort=False)["estimate"]
-    means = [(rule, "mean", metric, mean_of(list(estimate))) for (rule, metric), estimate in cells]
-    return pd.DataFrame(rows + means, columns=table.columns)
+from islands.reproduce.lab import Lab, available
 
 
 def compare(
@@ -43,11 +27,8 @@ def compare(
     wanted = []
     for input in available(data, inputs):
         for name, model in models.items():
-            for number, (train, test) in enumerate(lab.folds(data, validation)):
-                for seed in lab.seeds(seeds):
-                    trained = lab.training(model, train, input, seed, effort)
-                    job = Job(measure, trained, Job(priors_of, train), test, input, with_length)
-                    wanted.append(Measurement(job, {"method": name, "input": input, "fold": number, "seed": seed}))
+            jobs = model_jobs(model, Scoring(input, with_length, RULES), lab.scaled(effort), lab.device)
+            wanted += on_folds(jobs, lab.folds(data, validation), lab.seeds(seeds), method=name, input=input)
     return lab.collect(wanted)
 
 

@@ -1,0 +1,63 @@
+"""Sending a user's function to a worker, as it is at this moment.
+
+Workers outlive a call, and would keep the first version of any module that they import. So the user's own
+modules travel by value, like the code of a notebook's cell, and a worker forgets those that it imports itself.
+Every job unpacks its own copy, so that nothing which one fold has learned reaches another.
+"""
+
+import pickle
+import site
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from islands.errors import DataError
+from islands.files import PACKAGE
+
+
+def own_modules() -> dict[str, ModuleType]:
+    """The imported modules that the user may edit: Python source outside the installed libraries."""
+    installed = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), PACKAGE]
+    folders = tuple(str(Path(folder) / "_")[:-1] for folder in installed)  # each with its last slash
+    found = {}
+    for name, module in list(sys.modules.items()):
+        # Asking a lazy module for an attribute would make it import things.
+        file = object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, ModuleType) else None
+        if isinstance(file, str) and Path(file).is_absolute() and file.endswith(".py") and not file.startswith(folders):
+            found[name] = module
+    return {name: module for name, module in found.items() if name == module.__name__ != "__main__"}
+
+
+def pack(function: Callable[..., Any]) -> bytes:
+    """The function with everything that it uses."""
+    already = cloudpickle.list_registry_pickle_by_value()
+    modules = [module for name, module in own_modules().items() if name not in already]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(function)
+    except (pickle.PicklingError, TypeError, RuntimeError, ValueError) as error:
+        raise DataError(
+            f"each fold gets its own copy of the function, and something that it uses cannot be copied ({error}); "
+            "create or import that inside the function"
+        ) from None
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+@contextmanager
+def unpacked(parcel: bytes) -> Iterator[Callable[..., Any]]:
+    """A copy of the function, for a worker only: unpacking rewrites a class that the process already has."""
+    before = own_modules()
+    try:
+        yield pickle.loads(parcel)
+    finally:
+        for name in own_modules().keys() - before.keys():
+            del sys.modules[name]
