@@ -1,5 +1,7 @@
 """Forecast what a person in a video will do next, and find the islands where that can be trusted."""
 
+from islands.api.comparing import compare
+from islands.api.comparison import Comparison
 from islands.api.fitting import fit
 from islands.api.forecast import Forecast
 from islands.api.model import Model, load_model
@@ -10,11 +12,13 @@ from islands.data.video import extract_features
 from islands.errors import DataError
 
 __all__ = [
+    "Comparison",
     "DataError",
     "Dataset",
     "Forecast",
     "Model",
     "Video",
+    "compare",
     "cross_validate",
     "export_results",
     "extract_features",
