@@ -24,6 +24,7 @@ import torch
 
 import islands
 from islands.data.load import data_folder
+from islands.evaluation.folder_scores import fold_folder
 from islands.losses import distances, sinkhorn_divergence
 from islands.models.base import Shape
 from islands.models.seq2seq import Seq2Seq
@@ -123,6 +124,16 @@ def fitting(scratch: Path) -> Lines:
         yield f"fit and calibrate one fold of {name}: {seconds(partial(islands.fit, data)):.1f} s"
 
 
+def scoring(scratch: Path) -> Lines:
+    data = islands.load_dataset("breakfast", features=False)
+    for number, (train, test) in enumerate(data.folds):
+        islands.export_results(islands.fit(train, "grammar"), test, fold_folder(scratch, number))
+    files = sum(1 for _ in scratch.rglob("*.txt"))
+    yield f"score {files:,} result files of Breakfast: {seconds(partial(islands.score, scratch, data), 3):.1f} s"
+    taken = seconds(partial(islands.compare, {"files": scratch}, data, progress=False), 3)
+    yield f"compare, with every metric, on the same files: {taken:.1f} s"
+
+
 def wide(scratch: Path) -> Lines:
     noise, written = np.random.default_rng(0).random((2048, 10_000), dtype=np.float32), 0
     for part in ("groundTruth", "features"):
@@ -150,7 +161,8 @@ def whole_run(name: str, scratch: Path) -> Lines:
 
 def main() -> None:
     short: dict[str, Callable[[Path], Lines]] = {
-        measure.__name__: measure for measure in (loading, forecasting, sinkhorn, batching, fitting, scaling, wide)
+        measure.__name__: measure
+        for measure in (loading, forecasting, sinkhorn, batching, fitting, scaling, scoring, wide)
     }
     measures = short | {name: partial(whole_run, name) for name in ("kitchen", "quick", "full")}
     if stray := set(sys.argv[1:]) - set(measures):
