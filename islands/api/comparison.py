@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from islands.data.exports import tabular, tex, write_text
+from islands.data.exports import grouped_tabular, tex, write_text
 from islands.errors import DataError, unknown
 from islands.evaluation.published import ALL_CELLS, grouped, marked_as_quoted
 from islands.evaluation.results import pick, pivot_results
@@ -61,8 +61,8 @@ class Comparison:
         cells = pivot_results(moc, ROWS, "cell")[[*ALL_CELLS, "mean"]]
         summary = pivot_results(pick(means, metric="MoC"), ROWS, "metric", "{value:.1f} ({low:.1f}–{high:.1f})")
         if len(gaps := pick(self.results, minus=self._first, metric="MoC", cell="mean")):
-            style = "{value:+.1f} ({low:+.1f}, {high:+.1f})"
-            summary["difference"] = pivot_results(gaps, ROWS, "metric", style)["MoC"].str.replace("-", "−")
+            text = pivot_results(gaps, ROWS, "metric", "{value:+.1f} ({low:+.1f}, {high:+.1f})")["MoC"]
+            summary["difference"] = text.str.removesuffix(" (+nan, +nan)").str.replace("-", "−")
         summary["frame accuracy"] = pivot_results(means, ROWS, "metric")["frame accuracy"]
         summary["seeds"] = pivot_results(means, ROWS, "metric", "{seeds}")["MoC"]
         others = pivot_results(means, ROWS, "metric")
@@ -101,7 +101,9 @@ class Comparison:
         """The tables and their notes, for a document that loads booktabs. With a path, they are written there too."""
         parts = []
         for title, table in self._tables().items():
-            body = tabular(table.reset_index(), "ll" + "r" * table.shape[1])
+            body = grouped_tabular(
+                {f"Input: {input}": rows.droplevel("input") for input, rows in table.groupby("input", sort=False)}
+            )
             parts.append(
                 f"\\noindent\\textbf{{{tex(title)}}}\\par\\nobreak\\smallskip\\noindent\n{body}\\par\\medskip\n"
             )

@@ -67,6 +67,7 @@ def score_trained(trained: Any, fold: Fold, scoring: Scoring) -> pd.DataFrame:
 def score_function(name: str, parcel: bytes, fold: Fold, seed: int, scoring: Scoring) -> pd.DataFrame:
     """The scorer's table for one fold and seed. This runs in a worker."""
     with unpacked(parcel) as function, seeded(seed, torch.get_num_threads()):
+        torch.manual_seed(seed)  # on whichever device the function chooses
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002  (the user's code may draw from the global generator)
         options = {"seed": seed} if "seed" in inspect.signature(function).parameters else {}

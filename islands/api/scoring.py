@@ -180,12 +180,13 @@ def cross_validate(
     """Fit on each fold's training videos and `score` its test videos. `settings` go to `fit`."""
 
     def fit_and_score(fold: Fold) -> pd.DataFrame:
-        fitted = fit(fold.train, model, input=input, **{"calibrated": False} | settings)
+        fitted = fit(fold.train, model, input=input, **settings)
         return score(fitted, fold.test, rule=rule, allow_seen=True)  # the data's own folds get a caution at most
 
     check_input(data, input)
     check_rule(rule)  # a wrong rule should not cost a training
     check_folds(data)
+    settings = {"calibrated": False} | settings
     return _by_fold(lambda number, fold, seed: UncachedJob(fit_and_score, fold), data)
 
 

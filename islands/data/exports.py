@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, groupby
 from pathlib import Path
@@ -61,9 +61,18 @@ def tex(value: object) -> str:
     return "" if pd.isna(value) else "".join(map(tex_character, composed(str(value))))
 
 
-def tabular(table: pd.DataFrame, column_format: str | None = None) -> str:
-    """A booktabs `tabular`, without the table's index."""
-    return table.rename(columns=tex).map(tex).style.hide().to_latex(hrules=True, column_format=column_format)
+def grouped_tabular(groups: Mapping[str, pd.DataFrame]) -> str:
+    """One booktabs `tabular` of tables with the same columns, each under its heading. Their indexes name the rows."""
+
+    def line(cells: Iterable[object]) -> str:
+        return " & ".join(map(tex, cells)) + r" \\"
+
+    columns = next(iter(groups.values())).columns
+    lines = [rf"\begin{{tabular}}{{l{'r' * len(columns)}}}", r"\toprule", line(["", *columns])]
+    for heading, table in groups.items():
+        lines += [r"\midrule", rf"\multicolumn{{{len(columns) + 1}}}{{l}}{{\itshape {tex(heading)}}} \\"]
+        lines += map(line, table.itertuples())
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
 
 def write_text(text: str, path: Path, staging: Path | None = None) -> None:
@@ -72,7 +81,8 @@ def write_text(text: str, path: Path, staging: Path | None = None) -> None:
 
 
 def write_latex(table: pd.DataFrame, path: Path, staging: Path | None = None) -> None:
-    write_text(tabular(table), path, staging)
+    """A booktabs `tabular`."""
+    write_text(table.rename(columns=tex).map(tex).style.hide().to_latex(hrules=True), path, staging)
 
 
 def tokens(classes: Sequence[str]) -> dict[str, str]:

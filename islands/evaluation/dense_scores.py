@@ -142,7 +142,8 @@ class Scorer:
         start, end = window(video.length, *cell)
         if start == end:
             return None
-        truth, tally = video.runs.before(end).after(start), {}
+        truth = video.runs.before(end).after(start)
+        tally: Tally = {}
         if isinstance(forecast, Distributions):
             assert self.priors is not None
             if self.scoring.every_metric:

@@ -5,6 +5,7 @@ modules travel by value, like the code of a notebook's cell, and a worker forget
 Every job unpacks its own copy, so that nothing which one fold has learned reaches another.
 """
 
+import os
 import pickle
 import site
 import sys
@@ -23,8 +24,8 @@ from islands.files import PACKAGE
 
 def own_modules() -> dict[str, ModuleType]:
     """The imported modules that the user may edit: Python source outside the installed libraries."""
-    installed = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), PACKAGE]
-    folders = tuple(str(Path(folder) / "_")[:-1] for folder in installed)  # each with its last slash
+    installed = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), str(PACKAGE)]
+    folders = tuple(folder + os.sep for folder in installed)
     found = {}
     for name, module in list(sys.modules.items()):
         # Asking a lazy module for an attribute would make it import things.
