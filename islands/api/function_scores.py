@@ -18,7 +18,7 @@ from islands.data.protocol import MAX_HORIZON, OBSERVED, PREDICTED, window
 from islands.errors import DataError
 from islands.evaluation.dense_scores import Answer, Scorer, Scoring
 from islands.evaluation.leaks import TrainingVideos
-from islands.evaluation.parcels import unpacked
+from islands.evaluation.parcels import Parcel, unpacked
 from islands.evaluation.priors import priors_of
 from islands.training import seeded
 
@@ -64,7 +64,7 @@ def score_trained(trained: Any, fold: Fold, scoring: Scoring) -> pd.DataFrame:
     return scorer.table(function_answers(trained, fold.test, scoring))
 
 
-def score_function(name: str, parcel: bytes, fold: Fold, seed: int, scoring: Scoring) -> pd.DataFrame:
+def score_function(name: str, parcel: Parcel, fold: Fold, seed: int, scoring: Scoring) -> pd.DataFrame:
     """The scorer's table for one fold and seed. This runs in a worker."""
     with unpacked(parcel) as function, seeded(seed, torch.get_num_threads()):
         torch.manual_seed(seed)  # on whichever device the function chooses

@@ -8,14 +8,16 @@ import pickle
 import struct
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import as_completed
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import joblib
+from joblib.externals.loky import ProcessPoolExecutor
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
@@ -24,6 +26,9 @@ from islands.evaluation.fingerprint import fingerprint
 from islands.files import INSTALLED, atomically, user_path, workplace
 
 SECONDS = struct.Struct("<d")  # a cache entry is a SHA-256, the seconds that the job took, and its pickled result
+
+Call = Callable[[], tuple[str, bytes]]  # gives a job's key and its entry
+Finished = Generator[tuple[str, bytes], None, None]
 
 
 class Job:
@@ -116,8 +121,8 @@ class Runner:
         if self.cache is None or isinstance(job, UncachedJob):
             self.in_memory[job.key] = content
             return
-        with atomically(self.cache / job.key) as partial:
-            partial.write_bytes(hashlib.sha256(content).digest() + content)
+        with atomically(self.cache / job.key) as unfinished:
+            unfinished.write_bytes(hashlib.sha256(content).digest() + content)
 
     def result(self, job: Any) -> Any:
         return pickle.loads((self.stored(job) or b"")[SECONDS.size :]) if isinstance(job, Job) else job
@@ -142,30 +147,36 @@ class Runner:
             return
         self.complete([needed for job in missing for needed in job.arguments if isinstance(needed, Job)])
         left = {job.key: job for job in missing if self.stored(job) is None}
-        calls = (joblib.delayed(_call)(j.key, j.function, [self.result(a) for a in j.arguments]) for j in left.values())
+        calls = (partial(_call, j.key, j.function, [self.result(a) for a in j.arguments]) for j in left.values())
+        run = self._run_isolated if any(isinstance(job, IsolatedJob) for job in left.values()) else self._run
         name = ", ".join(dict.fromkeys(job.function.__name__ for job in left.values()))
-        with self._backend():
-            parallel = self._parallel(isolated=any(isinstance(job, IsolatedJob) for job in left.values()))
-            for key, content in tqdm(parallel(calls), name, len(left), leave=False, disable=not self.progress):
+        with closing(run(calls)) as finished:
+            for key, content in tqdm(finished, name, len(left), leave=False, disable=not self.progress):
                 self.store(left[key], content)
 
-    def _parallel(self, isolated: bool) -> joblib.Parallel:
-        options: dict[str, Any] = {"n_jobs": self.workers}
-        if isolated:
-            # With one worker joblib would stay in this process, so ask for two and send one job at a time.
-            workers = joblib.effective_n_jobs(self.workers)
-            options = {"n_jobs": max(workers, 2), "pre_dispatch": workers}
-        if isolated and self.scheduler is None:
-            # joblib starts new processes when their initialiser's arguments are new.
-            options |= {"backend": "loky", "initializer": str, "initargs": (uuid.uuid4().hex,)}
-        return joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None, **options)
+    def _run(self, calls: Iterable[Call]) -> Finished:
+        """On workers that joblib keeps between runs, or in this process if there is only one."""
+        with ExitStack() as stack:
+            if self.scheduler is not None:
+                stack.enter_context(self._client())
+                stack.enter_context(joblib.parallel_config("dask"))
+            parallel = joblib.Parallel(self.workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+            yield from parallel(joblib.delayed(call)() for call in calls)
 
-    @contextmanager
-    def _backend(self) -> Iterator[None]:
-        if self.scheduler is None:
-            yield
-            return
+    def _run_isolated(self, calls: Iterable[Call]) -> Finished:
+        """On the cluster, or on new local processes, even if there is only one."""
+        with ExitStack() as stack:
+            if self.scheduler is not None:
+                executor = stack.enter_context(self._client()).get_executor(pure=False)
+            else:
+                workers = joblib.effective_n_jobs(self.workers)
+                threads = os.environ.get("OMP_NUM_THREADS", str(max(joblib.cpu_count() // workers, 1)))
+                executor = ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": threads})
+                stack.callback(executor.shutdown, kill_workers=True)  # after an error, nothing trains on
+            for future in as_completed([executor.submit(call) for call in calls]):
+                yield future.result()
+
+    def _client(self) -> Any:
         from distributed import Client
 
-        with Client(self.scheduler), joblib.parallel_config("dask"):
-            yield
+        return Client(self.scheduler)

@@ -10,16 +10,25 @@ import pickle
 import site
 import sys
 import sysconfig
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
 from islands.errors import DataError
 from islands.files import PACKAGE
+
+
+INTERPRETER = uuid.uuid4().hex
+
+
+class Parcel(NamedTuple):
+    content: bytes
+    sender: tuple[str, int]  # the process that packed it
 
 
 def own_modules() -> dict[str, ModuleType]:
@@ -35,14 +44,14 @@ def own_modules() -> dict[str, ModuleType]:
     return {name: module for name, module in found.items() if name == module.__name__ != "__main__"}
 
 
-def pack(function: Callable[..., Any]) -> bytes:
+def pack(function: Callable[..., Any]) -> Parcel:
     """The function with everything that it uses."""
     already = cloudpickle.list_registry_pickle_by_value()
     modules = [module for name, module in own_modules().items() if name not in already]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return cloudpickle.dumps(function)
+        return Parcel(cloudpickle.dumps(function), (INTERPRETER, os.getpid()))
     except (pickle.PicklingError, TypeError, RuntimeError, ValueError) as error:
         raise DataError(
             f"each fold gets its own copy of the function, and something that it uses cannot be copied ({error}); "
@@ -54,11 +63,13 @@ def pack(function: Callable[..., Any]) -> bytes:
 
 
 @contextmanager
-def unpacked(parcel: bytes) -> Iterator[Callable[..., Any]]:
+def unpacked(parcel: Parcel) -> Iterator[Callable[..., Any]]:
     """A copy of the function, for a worker only: unpacking rewrites a class that the process already has."""
+    if parcel.sender == (INTERPRETER, os.getpid()):
+        raise DataError("a function needs workers in processes of their own; start the cluster with processes=True")
     before = own_modules()
     try:
-        yield pickle.loads(parcel)
+        yield pickle.loads(parcel.content)
     finally:
         for name in own_modules().keys() - before.keys():
             del sys.modules[name]

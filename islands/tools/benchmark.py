@@ -126,8 +126,8 @@ def fitting(scratch: Path) -> Lines:
 
 def scoring(scratch: Path) -> Lines:
     data = islands.load_dataset("breakfast", features=False)
-    for number, (train, test) in enumerate(data.folds):
-        islands.export_results(islands.fit(train, "grammar"), test, fold_folder(scratch, number))
+    for number, fold in enumerate(data.folds):
+        islands.export_results(islands.fit(fold.train, "grammar"), fold.test, fold_folder(scratch, number))
     files = sum(1 for _ in scratch.rglob("*.txt"))
     yield f"score {files:,} result files of Breakfast: {seconds(partial(islands.score, scratch, data), 3):.1f} s"
     taken = seconds(partial(islands.compare, {"files": scratch}, data, progress=False), 3)
