@@ -165,14 +165,14 @@ def test_exported_results_score_as_the_model_does(tmp_path, kitchen, input):
 
 
 def test_short_or_missing_results_are_never_scored(tmp_path, kitchen):
-    for number, (_, test) in enumerate(kitchen.folds, 1):
+    for number, (train, test) in enumerate(kitchen.folds, 1):
         with pytest.raises(DataError, match=f"split{number}.*missing"):
             islands.score(tmp_path, kitchen)
-        islands.export_results(fitted("repeat_last"), test, tmp_path / f"split{number}")
+        islands.export_results(islands.fit(train, "repeat_last"), test, tmp_path / f"split{number}")
     expected = islands.cross_validate(kitchen, "repeat_last")
     assert np.allclose(islands.score(tmp_path, kitchen)["moc"], expected["moc"])
     victim = tmp_path / "split2" / "obs0.3-pred0.5" / "cook02_1.txt"
-    victim.write_text(victim.read_text().rsplit(" ", 1)[0])
+    victim.write_text(victim.read_text().rsplit(" ", 4)[0])
     with pytest.raises(DataError, match=r"cook02_1\.txt.*need"):
         islands.score(tmp_path, kitchen)
     victim.unlink()
@@ -186,7 +186,7 @@ NASTY = ["=1+1", r"$\frac$ 5%", "<b>a_b</b>", "_x & y", "label", "frame"]
 def test_labels_stay_text(tmp_path, monkeypatch):
     videos = {f"v{i}": np.repeat(NASTY, 40 + i) for i in range(3)}
     data = islands.load_dataset(write_folder(tmp_path / "data", videos))
-    model = islands.fit(data, "trigram")
+    model = islands.fit(data.folds[0].train, "trigram")
     forecast = model.forecast(NASTY[:1] * 20, 220)
     figure = forecast.plot(truth=videos["v0"][20:])
     figure.savefig(tmp_path / "plot.png")

@@ -131,8 +131,11 @@ def test_weak_annotations_train_the_weak_and_the_sequence_models(tmp_path, kitch
     seen = video.labels[:50] if input == "true" else video.features[:50]
     dense = islands.fit(data, "weak", input=input, effort=BRIEF, device="cpu")
     assert len(dense.forecast(seen, 40).labels("balanced")) == 40
-    assert len(islands.score(dense, kitchen)) == 8
+    assert len(islands.score(dense, kitchen, allow_seen=True)) == 8
     sequence = islands.fit(data, "seq2seq", input=input, effort=BRIEF, device="cpu")
-    assert sequence.forecast_sequence(seen) and "BLEU-1" in islands.score(sequence, data)["metric"].tolist()
+    assert (
+        sequence.forecast_sequence(seen)
+        and "BLEU-1" in islands.score(sequence, data, allow_seen=True)["metric"].tolist()
+    )
     with pytest.raises(DataError, match="weak annotations only"):
         islands.fit(data, input=input)
