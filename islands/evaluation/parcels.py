@@ -22,7 +22,6 @@ import cloudpickle
 from islands.errors import DataError
 from islands.files import PACKAGE
 
-
 INTERPRETER = uuid.uuid4().hex
 
 
