@@ -35,6 +35,8 @@ def repeating(train):
 
 
 def guessing(train):
+    torch.backends.cudnn.benchmark = False  # as many scripts do; this module and torch.classes are hard to pickle
+
     def forecast(observed, horizon, length):
         return torch.randint(len(train.classes), (3, 1)).expand(3, horizon)
 

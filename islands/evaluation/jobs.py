@@ -8,9 +8,9 @@ import pickle
 import struct
 import time
 import uuid
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import as_completed
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, as_completed
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -95,6 +95,11 @@ def _call(key: str, function: Callable[..., Any], arguments: Sequence[Any]) -> t
     return key, SECONDS.pack(time.perf_counter() - start) + result
 
 
+def _on_executor(executor: Executor, calls: Iterable[Call]) -> Finished:
+    for future in as_completed([executor.submit(call) for call in calls]):
+        yield future.result()
+
+
 @dataclass
 class Runner:
     """Runs jobs on `workers` local processes, or on a Dask scheduler. Only this process writes the cache.
@@ -138,24 +143,27 @@ class Runner:
 
     def run(self, jobs: Sequence[Job]) -> list[Any]:
         self.asked += jobs
-        self.complete(jobs)
+        if any(isinstance(job, IsolatedJob) for job in jobs):
+            with self._new_workers() as executor:
+                self.complete(jobs, partial(_on_executor, executor))
+        else:
+            self.complete(jobs, self._on_joblib)
         return [self.result(job) for job in jobs]
 
-    def complete(self, jobs: Sequence[Job]) -> None:
+    def complete(self, jobs: Sequence[Job], run: Callable[[Iterable[Call]], Finished]) -> None:
         missing = [job for job in {job.key: job for job in jobs}.values() if self.stored(job) is None]
         if not missing:
             return
-        self.complete([needed for job in missing for needed in job.arguments if isinstance(needed, Job)])
+        self.complete([needed for job in missing for needed in job.arguments if isinstance(needed, Job)], run)
         left = {job.key: job for job in missing if self.stored(job) is None}
         calls = (partial(_call, j.key, j.function, [self.result(a) for a in j.arguments]) for j in left.values())
-        run = self._run_isolated if any(isinstance(job, IsolatedJob) for job in left.values()) else self._run
         name = ", ".join(dict.fromkeys(job.function.__name__ for job in left.values()))
         with closing(run(calls)) as finished:
             for key, content in tqdm(finished, name, len(left), leave=False, disable=not self.progress):
                 self.store(left[key], content)
 
-    def _run(self, calls: Iterable[Call]) -> Finished:
-        """On workers that joblib keeps between runs, or in this process if there is only one."""
+    def _on_joblib(self, calls: Iterable[Call]) -> Finished:
+        """On workers that are kept between runs, or in this process if there is only one."""
         with ExitStack() as stack:
             if self.scheduler is not None:
                 stack.enter_context(self._client())
@@ -163,18 +171,20 @@ class Runner:
             parallel = joblib.Parallel(self.workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
             yield from parallel(joblib.delayed(call)() for call in calls)
 
-    def _run_isolated(self, calls: Iterable[Call]) -> Finished:
-        """On the cluster, or on new local processes, even if there is only one."""
-        with ExitStack() as stack:
-            if self.scheduler is not None:
-                executor = stack.enter_context(self._client()).get_executor(pure=False)
-            else:
-                workers = joblib.effective_n_jobs(self.workers)
-                threads = os.environ.get("OMP_NUM_THREADS", str(max(joblib.cpu_count() // workers, 1)))
-                executor = ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": threads})
-                stack.callback(executor.shutdown, kill_workers=True)  # after an error, nothing trains on
-            for future in as_completed([executor.submit(call) for call in calls]):
-                yield future.result()
+    @contextmanager
+    def _new_workers(self) -> Iterator[Executor]:
+        """The cluster, or new local processes, even if there is only one."""
+        if self.scheduler is not None:
+            with self._client() as client:
+                yield client.get_executor(pure=False)
+            return
+        workers = joblib.effective_n_jobs(self.workers)
+        threads = os.environ.get("OMP_NUM_THREADS", str(max(joblib.cpu_count() // workers, 1)))
+        executor = ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": threads})
+        try:
+            yield executor
+        finally:
+            executor.shutdown(kill_workers=True)  # after an error, nothing trains on
 
     def _client(self) -> Any:
         from distributed import Client

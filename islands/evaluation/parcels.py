@@ -5,6 +5,8 @@ modules travel by value, like the code of a notebook's cell, and a worker forget
 Every job unpacks its own copy, so that nothing which one fold has learned reaches another.
 """
 
+import importlib
+import io
 import os
 import pickle
 import site
@@ -43,6 +45,20 @@ def own_modules() -> dict[str, ModuleType]:
     return {name: module for name, module in found.items() if name == module.__name__ != "__main__"}
 
 
+class Packer(cloudpickle.Pickler):
+    """cloudpickle fails on modules of a class of their own, like `torch.backends.cudnn`. These go by name.
+
+    It meets them more often than one would think: `torch.classes`, whenever a function uses `train.classes`.
+    """
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, ModuleType) and type(thing) is not ModuleType:
+            for name, module in list(sys.modules.items()):
+                if module is thing:
+                    return importlib.import_module, (name,)
+        return super().reducer_override(thing)
+
+
 def pack(function: Callable[..., Any]) -> Parcel:
     """The function with everything that it uses."""
     already = cloudpickle.list_registry_pickle_by_value()
@@ -50,7 +66,8 @@ def pack(function: Callable[..., Any]) -> Parcel:
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return Parcel(cloudpickle.dumps(function), (INTERPRETER, os.getpid()))
+        Packer(content := io.BytesIO()).dump(function)
+        return Parcel(content.getvalue(), (INTERPRETER, os.getpid()))
     except (pickle.PicklingError, TypeError, RuntimeError, ValueError) as error:
         raise DataError(
             f"each fold gets its own copy of the function, and something that it uses cannot be copied ({error}); "
