@@ -143,18 +143,22 @@ class Runner:
 
     def run(self, jobs: Sequence[Job]) -> list[Any]:
         self.asked += jobs
-        if any(isinstance(job, IsolatedJob) for job in jobs):
-            with self._new_workers() as executor:
-                self.complete(jobs, partial(_on_executor, executor))
-        else:
-            self.complete(jobs, self._on_joblib)
+        self.complete(jobs)
         return [self.result(job) for job in jobs]
 
-    def complete(self, jobs: Sequence[Job], run: Callable[[Iterable[Call]], Finished]) -> None:
+    def complete(self, jobs: Sequence[Job]) -> None:
+        """Run those of the jobs, and of the jobs behind them, that have no result yet."""
+        if any(isinstance(job, IsolatedJob) for job in jobs):
+            with self._new_workers() as executor:
+                self._complete(jobs, partial(_on_executor, executor))
+        else:
+            self._complete(jobs, self._on_joblib)
+
+    def _complete(self, jobs: Sequence[Job], run: Callable[[Iterable[Call]], Finished]) -> None:
         missing = [job for job in {job.key: job for job in jobs}.values() if self.stored(job) is None]
         if not missing:
             return
-        self.complete([needed for job in missing for needed in job.arguments if isinstance(needed, Job)], run)
+        self._complete([needed for job in missing for needed in job.arguments if isinstance(needed, Job)], run)
         left = {job.key: job for job in missing if self.stored(job) is None}
         calls = (partial(_call, j.key, j.function, [self.result(a) for a in j.arguments]) for j in left.values())
         name = ", ".join(dict.fromkeys(job.function.__name__ for job in left.values()))
