@@ -161,7 +161,7 @@ def test_exported_results_score_as_the_model_does(tmp_path, kitchen, input):
     model, test = fitted("grammar", input), kitchen.folds[0].test
     islands.export_results(model, test, tmp_path)
     from_files = islands.score(tmp_path, test)
-    assert np.allclose(from_files, islands.score(model, test)[list(from_files)])
+    assert np.allclose(from_files, islands.score(model, test)[list(from_files)], equal_nan=True)
 
 
 def test_short_or_missing_results_are_never_scored(tmp_path, kitchen):

@@ -92,7 +92,7 @@ def test_an_annotated_background_is_an_action_and_a_gap_is_not(tmp_path, kitchen
     renamed = islands.load_dataset(
         write_sheet(tmp_path / "a.csv", kitchen, rename=lambda n: n.replace("enter", "background"))
     )
-    model = islands.fit(renamed, "seq2seq", effort=5 * BRIEF, device="cpu")
+    model = islands.fit(renamed.folds[0].train, "seq2seq", effort=5 * BRIEF, device="cpu")
     assert sequences_by_hand(model, renamed.folds[0].test) == pytest.approx(
         sequences_scored(model, renamed.folds[0].test)
     )
