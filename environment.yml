@@ -7,6 +7,7 @@ dependencies:
   - python=3.11
   - pytorch
   - pot>=0.9.6
+  - cloudpickle>=3.0
   - filelock
   - ipykernel
   - jinja2>=3.1.2
@@ -20,6 +21,7 @@ dependencies:
   - pandas>=2.2.2
   - papermill>=2.6
   - requests
+  - platformdirs>=4.0
   - safetensors
   - scipy
   - seaborn-base>=0.13

@@ -8,9 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from islands.arrays import Array
+from islands.data.summary import shortened
 from islands.plots.style import BLUE, GREY, styled
-
-LONGEST_NAME = 32
 
 
 class Difference(NamedTuple):
@@ -23,8 +22,7 @@ class Difference(NamedTuple):
 
 
 def row_name(method: str, input: str) -> str:
-    method, input = (name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…" for name in (method, input))
-    return f"{method} (input: {input})"
+    return f"{shortened(method)} (input: {shortened(input)})"
 
 
 def draw_differences(
