@@ -169,6 +169,9 @@ def test_a_function_that_returns_the_wrong_thing_is_refused(kitchen):
     ]:
         with pytest.raises(DataError, match=message):
             score_trained(trained, kitchen.folds[1], Scoring())
+    model = fitted("grammar")
+    with pytest.raises(DataError, match=r"wrapped: .*trained on"):
+        compare({"wrapped": lambda train: lambda *shown: model.forecast(*shown).labels()}, kitchen)
     with (COMMITTED / "README.md").open("rb") as file, pytest.raises(DataError, match="inside the function"):
         pack(lambda train: file)
     with pytest.raises(DataError, match="processes of their own"), unpacked(pack(repeating)):

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from islands.api.fitting import check_input
-from islands.api.function_scores import score_function
+from islands.api.function_scores import FIT_INSIDE, score_function
 from islands.api.model import Model
+from islands.api.scoring import refuse_seen
 from islands.data.dataset import Dataset, Fold
 from islands.errors import DataError, unknown
 from islands.evaluation.dense_scores import Scoring
@@ -56,7 +57,13 @@ def model_entry(model: str, input: str | None, contest: Contest) -> Entry:
 
 def function_entry(name: str, function: Callable[..., Any], input: str | None, contest: Contest) -> Entry:
     """It is never cached: it may read a file or import a module, and no key could cover all that."""
-    scoring, parcel = contest.scoring_on(input), pack(function)
+
+    def refuse_leak(used: Any) -> None:
+        if isinstance(used, Model):
+            for fold in contest.data.folds:
+                refuse_seen(used, fold.test, FIT_INSIDE)
+
+    scoring, parcel = contest.scoring_on(input), pack(function, refuse_leak)
 
     def job(number: int, fold: Fold, seed: int) -> Job:
         return IsolatedJob(score_function, name, parcel, fold, seed, scoring)

@@ -22,6 +22,8 @@ from islands.evaluation.parcels import Parcel, unpacked
 from islands.evaluation.priors import priors_of
 from islands.training import seeded
 
+FIT_INSIDE = "fit it inside the function, on the videos that the function is given"
+
 
 def blind_horizon(cut: int) -> int:
     """Frames enough for the longest window after any cut of this size. The true horizon would give the length away."""
@@ -56,7 +58,7 @@ def score_trained(trained: Any, fold: Fold, scoring: Scoring) -> pd.DataFrame:
             raise DataError(f"{model.name} forecasts actions without times, so it has no MoC")
         test = readable_by(model, fold.test, model.accepts(scoring.input))
         if model.trained_on != TrainingVideos.of(fold.train):
-            refuse_seen(model, test, "fit it inside the function, on the videos that the function is given")
+            refuse_seen(model, test, FIT_INSIDE)
         return score_model(model, test, scoring)
     if not callable(trained):
         raise DataError(f"the function must return forecast(observed, horizon, length), not {type(trained).__name__}")

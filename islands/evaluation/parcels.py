@@ -51,7 +51,12 @@ class Packer(cloudpickle.Pickler):
     It meets them more often than one would think: `torch.classes`, whenever a function uses `train.classes`.
     """
 
+    def __init__(self, file: io.BytesIO, check: Callable[[Any], None]) -> None:
+        super().__init__(file)
+        self.check = check
+
     def reducer_override(self, thing: Any) -> Any:
+        self.check(thing)
         if isinstance(thing, ModuleType) and type(thing) is not ModuleType:
             for name, module in list(sys.modules.items()):
                 if module is thing:
@@ -59,15 +64,17 @@ class Packer(cloudpickle.Pickler):
         return super().reducer_override(thing)
 
 
-def pack(function: Callable[..., Any]) -> Parcel:
-    """The function with everything that it uses."""
+def pack(function: Callable[..., Any], check: Callable[[Any], None] = lambda thing: None) -> Parcel:
+    """The function with everything that it uses. `check` sees each object among that, and may refuse it."""
     already = cloudpickle.list_registry_pickle_by_value()
     modules = [module for name, module in own_modules().items() if name not in already]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        Packer(content := io.BytesIO()).dump(function)
+        Packer(content := io.BytesIO(), check).dump(function)
         return Parcel(content.getvalue(), (INTERPRETER, os.getpid()))
+    except DataError:
+        raise
     except (pickle.PicklingError, TypeError, RuntimeError, ValueError) as error:
         raise DataError(
             f"each fold gets its own copy of the function, and something that it uses cannot be copied ({error}); "
