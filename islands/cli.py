@@ -11,6 +11,7 @@ from pathlib import Path
 from islands.data.folder import find_datasets, passed_over
 from islands.data.load import data_folder
 from islands.data.options import for_command_line
+from islands.devices import DEVICES, pick_device
 from islands.errors import DataError
 from islands.files import EXPERIMENTS, HOME, INSTALLED, NOTEBOOKS
 
@@ -42,7 +43,7 @@ def parser() -> argparse.ArgumentParser:
     add("--only", metavar="NN", nargs="+", help="run only these lessons and their experiments, like 03")
     add(
         "--device",
-        choices=["auto", "cpu", "cuda"],
+        choices=DEVICES,
         default="auto",
         help="where to train (default: a GPU if there is one)",
     )
@@ -53,11 +54,13 @@ def parser() -> argparse.ArgumentParser:
     return parser
 
 
-def run_checks(data: str | None) -> int:
+def run_checks(data: str | None, device: str) -> int:
     import tempfile
 
     with tempfile.TemporaryDirectory() as empty:  # a cached result must not stand in for the code under test
         env = os.environ | {"ISLANDS_CACHE": empty} | ({"ISLANDS_DATA": data} if data else {})
+        if pick_device(device) == "cpu":
+            env["CUDA_VISIBLE_DEVICES"] = ""  # the CUDA tests then skip, and the notebooks train on the CPU
         for check in CHECKS:
             print("$", *check, flush=True)
             program = Path(sysconfig.get_path("scripts"), check[0])  # this environment's, whatever is on the PATH
@@ -115,7 +118,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if not options.refresh:
             check_data_path(data, given=bool(options.data or os.environ.get("ISLANDS_DATA")))
         if options.test:
-            return run_checks(str(data) if data.exists() else None) or int(missing is not None)
+            return run_checks(str(data) if data.exists() else None, options.device) or int(missing is not None)
         settings = {name: getattr(options, name) for name in ("out", "quick", "device", "jobs", "scheduler")}
         # An experiment goes first, since its lesson shows what it has stored.
         chosen = [

@@ -39,6 +39,12 @@ def pick_device(device: str) -> str:
     return "cpu" if failure else "cuda"
 
 
+def device_for_jobs(device: str, scheduler: str | None) -> str:
+    """On a cluster each worker picks its own device, so that a machine without a GPU can drive those with one."""
+    check_device(device)
+    return device if scheduler else pick_device(device)
+
+
 def workers_that_fit(wanted: int, device: str) -> int:
     """Of the processes wanted, as many as the device's free memory holds."""
     if device != "cuda":

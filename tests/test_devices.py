@@ -1,6 +1,7 @@
 """The GPU path, as far as it can be tested without a GPU."""
 
 import random
+from unittest.mock import Mock
 
 import numpy as np
 import pinned
@@ -10,10 +11,15 @@ from conftest import BRIEF, fitted
 from pretend_gpu import GPU, PretendGpu, move
 
 import islands
-from islands import DataError, devices
+from islands import DataError
+from islands.cli import main
 from islands.data.prefix import training_input
+from islands.evaluation.jobs import Runner
 from islands.models.base import Shape
+from islands.models.catalogue import model_spec
 from islands.models.rnn import RNN
+from islands.models.spec import train_predictor
+from islands.reproduce.lab import Lab
 from islands.training import seeded
 
 
@@ -73,7 +79,7 @@ def test_every_random_state_stays_as_it_was(tmp_path, kitchen, monkeypatch):
     before = states()
     islands.fit(kitchen, "dropout", effort=BRIEF, seed=5, calibrated=True, device="cpu").save(tmp_path / "model")
     islands.load_model(tmp_path / "model").forecast(["enter"] * 9, 50)
-    islands.score(fitted("seq2seq"), kitchen.folds[0].test)
+    islands.score(fitted("rnn"), kitchen.folds[0].test)
     assert states() == before
 
 
@@ -102,4 +108,23 @@ def test_a_card_that_torch_cannot_drive_is_passed_over(kitchen, monkeypatch):
 @pytest.mark.parametrize(("gigabytes", "expected"), [(1, 1), (7, 3), (80, 16)])
 def test_workers_are_limited_by_the_gpus_memory(monkeypatch, gigabytes, expected):
     monkeypatch.setattr("torch.cuda.mem_get_info", lambda: (gigabytes * 2**30, 80 * 2**30))
-    assert devices.workers_that_fit(16, "cuda") == expected and devices.workers_that_fit(16, "cpu") == 16
+    assert Runner(None, workers=16, device="cuda").processes == expected and Runner(None, workers=16).processes == 16
+
+
+def test_on_a_cluster_the_worker_picks_its_device(kitchen, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)  # as on a login node
+    for device in ("auto", "cuda"):
+        lab = Lab(device=device, scheduler="tcp://127.0.0.1:8786")
+        assert lab.training(model_spec("grammar"), kitchen).arguments[-1] == device
+    with pytest.raises(DataError, match="not available"):
+        Lab(device="cuda")
+    assert train_predictor(model_spec("grammar"), kitchen, device="auto").durations.is_cpu  # what the worker calls
+
+
+def test_the_checks_obey_the_device(monkeypatch, capsys):
+    environments = []
+    monkeypatch.setattr("subprocess.run", lambda _, cwd, env: environments.append(env) or Mock(returncode=0))
+    assert main(["--test", "--device", "cpu"]) == 0
+    assert environments and all(env["CUDA_VISIBLE_DEVICES"] == "" for env in environments)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    assert main(["--test", "--device", "cuda"]) == 1 and "not available" in capsys.readouterr().err

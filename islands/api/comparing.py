@@ -11,7 +11,7 @@ from islands.api.comparison import Comparison
 from islands.api.entries import NOT_STATED, Contest, Entry, entries_of
 from islands.api.fitting import check_folds, check_frame_labels, check_input
 from islands.data.dataset import Dataset
-from islands.devices import pick_device
+from islands.devices import device_for_jobs
 from islands.errors import DataError, positive, unknown
 from islands.evaluation.dense_scores import Scoring
 from islands.evaluation.folds import collect, on_folds
@@ -140,6 +140,7 @@ def compare(
     folder = (cache_folder() if cache else None) if isinstance(cache, bool) else user_path(cache)
     scoring = Scoring("true", bool(with_length), (rule,), checked_classes(leave_out, data), every_metric=True)
     published = quoted_rows(data, scoring) if quoted else None
-    checked = entries_of(entries, input, Contest(data, scoring, int(seeds), float(effort), pick_device(device)))
-    scores = run(checked, data, Runner(folder, int(jobs), scheduler, progress))
+    device = device_for_jobs(device, scheduler)
+    checked = entries_of(entries, input, Contest(data, scoring, int(seeds), float(effort), device))
+    scores = run(checked, data, Runner(folder, int(jobs), scheduler, progress, device))
     return Comparison(data.name, tidy(scores, checked), notes_on(checked, data, scoring), published)

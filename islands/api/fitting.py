@@ -4,6 +4,7 @@ from typing import Any
 
 from islands.api.model import Model
 from islands.data.dataset import BACKGROUND, Dataset
+from islands.data.extraction import FeatureSource
 from islands.data.prefix import INPUTS, training_input
 from islands.devices import pick_device
 from islands.errors import DataError, positive, unknown
@@ -88,4 +89,5 @@ def fit(
         priors=priors,
         thresholds=thresholds,
         trained_on=TrainingVideos.of(data),
+        features=FeatureSource.of(data) if input == "features" else FeatureSource(),
     )

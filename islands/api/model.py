@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from islands.api import storage
 from islands.api.forecast import Forecast
-from islands.api.observed import from_features, from_labels
+from islands.api.observed import from_clip, from_features, from_labels
 from islands.arrays import Runs
 from islands.data.dataset import BACKGROUND
 from islands.data.prefix import INPUTS, Prefix
@@ -43,10 +44,17 @@ class Model(storage.ModelContents):
             raise DataError("fps= needs the training data's frame rate; pass fps= to load_dataset too")
         return self.fps / fps
 
-    def _prefix(self, observed: Any, input: str) -> Prefix:
-        if input == "features":
-            return from_features(observed, self.predictor.shape.dims)
-        return from_labels(observed, self.classes, noisy=input == "recognised")
+    def _prefix(self, observed: Any, input: str, stride: float | None, fps: float | None = None) -> Prefix:
+        if input != "features":
+            if stride is not None:
+                raise DataError("stride= is for rows of features; this model reads one label name per frame")
+            return from_labels(observed, self.classes, noisy=input == "recognised")
+        source = self.features._replace(stride=self.features.stride / self.rate(fps))
+        if isinstance(observed, str | PathLike):
+            return from_clip(user_path(observed), source, fps or self.fps)
+        if stride is not None:
+            positive(stride, "stride")
+        return from_features(observed, self.predictor.shape.dims, source, stride)
 
     def _checked_horizon(self, horizon: Any, cut: int, length: int | None) -> int:
         horizon = frame_count(horizon, "horizon")
@@ -62,16 +70,18 @@ class Model(storage.ModelContents):
         length: int | None = None,
         fps: float | None = None,
         input: str | None = None,
+        stride: float | None = None,
     ) -> Forecast:
-        """Forecast `horizon` frames after `observed`: a label name per frame, or (frames, dims) features.
+        """Forecast `horizon` frames after `observed`: a label name per frame, (rows, dims) features, or a video file.
 
         length: frames in the whole video, if known. fps: the frame rate, if not that of the training data.
         input: "true" or "recognised", if the labels are not the kind that the model was fitted for.
+        stride: frames in each row of features, if they are not a row per frame.
         """
         if not self.predictor.forecasts_frames:
             raise DataError(f"{self.name} forecasts actions without times; use forecast_sequence")
         input, rate = self.accepts(input), self.rate(fps)
-        prefix = self._prefix(observed, input)
+        prefix = self._prefix(observed, input, stride, fps)
         cut, length = int(prefix.frames), None if length is None else frame_count(length, "length")
         horizon = self._checked_horizon(horizon, cut, length)
         if length is None:
@@ -91,11 +101,11 @@ class Model(storage.ModelContents):
             fps=fps or self.fps,
         )
 
-    def forecast_sequence(self, observed: Any) -> list[str]:
+    def forecast_sequence(self, observed: Any, stride: float | None = None) -> list[str]:
         """The remaining actions in order, without times."""
         if not self.predictor.forecasts_sequences:
             raise DataError(f"{self.name} forecasts frames; use forecast, or fit model='seq2seq'")
-        prefix = self._prefix(observed, "features" if self.input == "features" else "true")
+        prefix = self._prefix(observed, "features" if self.input == "features" else "true", stride)
         acting = np.array([self.classes[action] != BACKGROUND for action in prefix.runs.actions], dtype=bool)
         if acting.any() and not self.background_is_action:  # gaps are skipped, here as in training
             prefix = prefix._replace(runs=Runs(prefix.runs.actions[acting], prefix.runs.ends[acting]))

@@ -77,6 +77,8 @@ def readable_by(model: Model, test: Dataset, input: str) -> Dataset:
     source, dims = next(iter(test)).source, model.predictor.shape.dims
     if dims and source and source.dims != dims:
         raise DataError(f"{test.name} has {source.dims} features per frame, and the model reads {dims}")
+    if dims and source:
+        model.features.check_encoder(source.encoder, f"{test.name}'s features")
     return in_classes_of(model, test)
 
 
@@ -94,7 +96,7 @@ def shown_part(video: Video, observed: float, input: str) -> Array:
         runs = video.recognised[observed]
         return np.repeat(np.array(video.classes, dtype=object)[runs.actions], runs.lengths)
     frames: Any = video.features if input == "features" else video.labels
-    return np.array(frames[: window(video.length, observed, 0)[0]])
+    return frames[: window(video.length, observed, 0)[0]].copy()
 
 
 def _by_cell(table: pd.DataFrame) -> pd.DataFrame:

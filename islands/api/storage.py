@@ -17,6 +17,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from islands.arrays import Array
+from islands.data.extraction import FeatureSource
 from islands.errors import DataError
 from islands.evaluation.leaks import TrainingVideos
 from islands.evaluation.priors import TrainingPriors
@@ -47,11 +48,12 @@ class ModelContents:
     priors: TrainingPriors
     thresholds: dict[str, Array]  # by situation
     trained_on: TrainingVideos | None  # None if they are unknown
+    features: FeatureSource
     notes: dict[str, str] = field(default_factory=dict)  # its data, licence and so on
 
 
 def from_format_1(saved: Description) -> Description:
-    """Format 1 took every `background` frame for a gap, and did not know its training videos.
+    """Format 1 took every `background` frame for a gap, and did not know its training videos or features.
 
     Its "weak" was today's "weak_clocked".
     """
@@ -59,6 +61,7 @@ def from_format_1(saved: Description) -> Description:
         "model": {"weak": "weak_clocked"}.get(saved["model"], saved["model"]),
         "background_is_action": False,
         "trained_on": None,
+        "features": {"encoder": None, "stride": 1},
     }
 
 
@@ -87,6 +90,7 @@ def write(model: ModelContents, path: Path) -> None:
         "settings": model.spec.every_setting | {"members": model.spec.members},
         "shape": asdict(model.predictor.shape),
         "classes": model.classes,
+        "features": model.features._asdict(),
         "trained_on": model.trained_on and asdict(model.trained_on),
     }
     description = json.dumps(saved | {name: getattr(model, name) for name in PLAIN}, default=lambda x: x.item())
@@ -131,6 +135,7 @@ def read(path: Path) -> ModelContents:
         priors=TrainingPriors(**part("habits")),
         thresholds=part("thresholds"),
         classes=tuple(saved["classes"]),
+        features=FeatureSource(**saved["features"]),
         trained_on=saved["trained_on"] and TrainingVideos(**saved["trained_on"]),
         **{name: saved[name] for name in PLAIN},
     )

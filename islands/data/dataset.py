@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,6 +39,19 @@ class Features:
     dims: int
     digest: str
     stride: float = 1
+    encoder: str | None = None  # if `extract_features` made the rows
+
+
+class FrameRows(np.ndarray):
+    """Features that are known to have a row for each frame. A slice of them is known to be such too."""
+
+    encoder: str | None
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.encoder = getattr(source, "encoder", None)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(np.ndarray)  # a sum or a mean is a plain array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,9 +97,11 @@ class Video:
         if self.source is None:
             return None
         rows = self.source.rows()
-        if self.source.stride == 1 and len(rows) >= self.length:
-            return rows[: self.length]
-        return rows[np.minimum(np.arange(self.length) // self.source.stride, len(rows) - 1).astype(int)]
+        if self.source.stride != 1 or len(rows) < self.length:
+            rows = rows_per_frame(rows, self.length, self.source.stride)
+        marked = rows[: self.length].view(FrameRows)
+        marked.encoder = self.source.encoder
+        return marked
 
 
 class Fold(NamedTuple):
@@ -205,6 +220,11 @@ def _names(given: Iterable[str], known: Collection[str], what: str) -> set[str]:
         if not isinstance(name, str) or name not in known:
             raise DataError(unknown(what, name, known))
     return set(names)
+
+
+def rows_per_frame(rows: Array, frames: int, stride: float) -> Array:
+    """Frame f takes row f // stride, or the last one."""
+    return rows[np.minimum(np.arange(frames) // stride, len(rows) - 1).astype(int)]
 
 
 def spans_of(runs: Runs) -> Array:

@@ -50,7 +50,7 @@ def load_dataset(
     encoding: of the text files, like "cp1252". The default is UTF-8.
     sheet: the worksheet, if several hold labels.
     features: a folder of `<video>.npy`. True takes a data set folder's `features/`; False skips it.
-    stride: frames per feature row.
+    stride: frames per feature row. Files from `extract_features` tell their own.
     """
     given = {"fps": fps, "unit": unit, "columns": columns, "ends": ends, "first_frame": first_frame}
     given |= {"origin": origin, "encoding": encoding, "sheet": sheet, "stride": stride}
@@ -95,6 +95,6 @@ def _find(source: str, root: Path) -> Path:
 def _with_features(data: Dataset, folder: Path | None, stride: float) -> Dataset:
     if folder is None:
         return data
-    data = replace(data, videos=with_features(data.videos, folder, stride))
+    data = replace(data, videos=with_features(data.videos, folder, stride, data.fps))
     folds = [Fold(data.subset(train.videos), data.subset(test.videos)) for train, test in data.folds]
     return replace(data, folds=tuple(folds))

@@ -22,6 +22,7 @@ from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from islands.data.dataset import Dataset
+from islands.devices import workers_that_fit
 from islands.evaluation.fingerprint import fingerprint
 from islands.files import INSTALLED, atomically, user_path, workplace
 
@@ -111,8 +112,14 @@ class Runner:
     workers: int = -1
     scheduler: str | None = None
     progress: bool = False
+    device: str = "cpu"  # on which the local processes will train
     asked: list[Job] = field(default_factory=list, init=False)
     in_memory: dict[str, bytes] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def processes(self) -> int:
+        """How many jobs run at once. On a GPU each local process opens a context of its own."""
+        return self.workers if self.scheduler else workers_that_fit(joblib.effective_n_jobs(self.workers), self.device)
 
     def stored(self, job: Job) -> bytes | None:
         """The job's entry without its hash, unless it is absent or damaged."""
@@ -172,7 +179,7 @@ class Runner:
             if self.scheduler is not None:
                 stack.enter_context(self._client())
                 stack.enter_context(joblib.parallel_config("dask"))
-            parallel = joblib.Parallel(self.workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+            parallel = joblib.Parallel(self.processes, return_as="generator_unordered", batch_size=1, max_nbytes=None)
             yield from parallel(joblib.delayed(call)() for call in calls)
 
     @contextmanager
@@ -182,9 +189,8 @@ class Runner:
             with self._client() as client:
                 yield client.get_executor(pure=False)
             return
-        workers = joblib.effective_n_jobs(self.workers)
-        threads = os.environ.get("OMP_NUM_THREADS", str(max(joblib.cpu_count() // workers, 1)))
-        executor = ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": threads})
+        threads = os.environ.get("OMP_NUM_THREADS", str(max(joblib.cpu_count() // self.processes, 1)))
+        executor = ProcessPoolExecutor(self.processes, env={"OMP_NUM_THREADS": threads})
         try:
             yield executor
         finally:

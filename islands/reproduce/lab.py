@@ -16,7 +16,7 @@ import torch
 from islands.data.dataset import Dataset, Fold
 from islands.data.folder import BENCHMARKS, find_datasets
 from islands.data.load import load_dataset
-from islands.devices import pick_device
+from islands.devices import device_for_jobs
 from islands.evaluation.fingerprint import package_hash
 from islands.evaluation.folds import Measurement, collect, training_job
 from islands.evaluation.jobs import Job, Runner, cache_folder
@@ -64,10 +64,10 @@ class Lab:
     made: list[str] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
-        self.device = pick_device(self.device)
+        self.device = device_for_jobs(self.device, self.scheduler)
         self.full = self.data is not None and not self.quick
         self.effort = self.effort or (1 if self.full else QUICK_EFFORT if self.quick else SIMULATED_EFFORT)
-        self.runner = Runner(cache_folder(beside_results=True), self.jobs, self.scheduler, self.progress)
+        self.runner = Runner(cache_folder(beside_results=True), self.jobs, self.scheduler, self.progress, self.device)
         self._load = cache(load_dataset)
 
     @cached_property
@@ -97,6 +97,13 @@ class Lab:
     def benchmarks(self) -> Path:
         """The folder with the results on the benchmarks: this run's if it makes them, or the committed ones."""
         return self.folder if self.reproduces else COMMITTED
+
+    @property
+    def hardware(self) -> str:
+        """What the jobs train on, for the record."""
+        if self.scheduler:
+            return f"{self.device}, on a cluster"
+        return torch.cuda.get_device_name() if self.device == "cuda" else f"cpu ({platform.machine()})"
 
     def datasets(self, *names: str) -> list[Dataset]:
         """Those that are present; "own" stands for the user's. Without a data folder, the kitchen."""
@@ -146,7 +153,7 @@ class Lab:
             "data": data.digest,
             "seeds": list(self.seeds(int(results["seeds"].max()))),
             "effort": self.effort,
-            "device": torch.cuda.get_device_name() if self.device == "cuda" else f"cpu ({platform.machine()})",
+            "device": self.hardware,
             "torch": torch.__version__,
             "job_seconds": round(sum(self.runner.cost(self.runner.asked).values())),
         }

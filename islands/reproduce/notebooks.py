@@ -153,7 +153,7 @@ def reproduce(notebooks: Sequence[Path], data: Path | None, refresh: bool = Fals
     if data and (data / "50salads_lea").is_dir() and "50salads_lea" not in found:
         print("50salads_lea lacks some of its five folds, so it is left out. --quick needs only the first.")
     check_data(lab)
-    print(f"Training on {lab.device}; writing to {lab.folder}", flush=True)
+    print(f"Training on {lab.hardware}; writing to {lab.folder}", flush=True)
     copies = workplace() / "build" / "notebooks" / lab.folder.name
     with output_lock(lab):
         before = {}
