@@ -55,7 +55,7 @@ BY_HEART = {
     "v3": ["c"] * 20 + ["e"] * 70 + ["f"] * 30 + ["d"] * 60 + ["z"] * 20,
 }
 NETWORKS = [name for name in MODELS if "training 1, loss" in STORED[name]]
-EFFORT = {"seq2seq": 0.3, "next_action": 0.3, "supervised": 0.2, "weak": 0.3, "weak_clocked": 0.2, "rnn": 0.4}
+EFFORT = {"seq2seq": 0.3, "next_action": 0.3, "supervised": 0.2, "weak": 0.3, "weak_clocked": 0.2, "rnn": 0.7}
 
 
 @pytest.mark.parametrize("name", NETWORKS)

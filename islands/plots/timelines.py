@@ -9,17 +9,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from islands.arrays import Array, Runs
-from islands.data.dataset import Dataset
+from islands.data.dataset import Dataset, Video
 from islands.data.summary import shortened
 from islands.errors import DataError, unknown
-from islands.plots.style import GREY, ink_on, palette, styled
+from islands.plots.colours import action_colours, ink_on
+from islands.plots.style import GREY, styled
 
 WIDTH = 9.5  # inches
 LONGEST_TITLE = 120  # letters
-SEA = np.array([0.93, 0.96, 0.98])
+SEA, SHALLOWS = np.array([0.93, 0.96, 0.98]), np.array([0.76, 0.82, 0.87])  # no call, and a coarse one
+RIGHT, WRONG = "#e4e4e4", "#D7191C"
 
 
 class ForecastView(NamedTuple):
@@ -41,7 +44,7 @@ def bar(
     """One row of stretches. A name is written where it fits, on two lines if need be."""
     ax.broken_barh(
         np.column_stack([edges[:-1], np.diff(edges)]).tolist(),
-        (y - 0.42, 0.84),
+        (y - 0.42, 0.7),
         facecolors=list(colours),
         edgecolor="white",
         linewidth=0.5 if len(names) < 200 else 0,
@@ -53,8 +56,31 @@ def bar(
         options = [name, *sorted(halves, key=lambda text: max(map(len, text.split("\n"))))[:1]]
         for text in [text for text in options if name and max(map(len, text.split("\n"))) <= room][:1]:
             ax.text(
-                (start + end) / 2, y, text, ha="center", va="center", fontsize=7, color=ink_on(colour), linespacing=0.9
+                (start + end) / 2,
+                y - 0.07,
+                text,
+                ha="center",
+                va="center",
+                fontsize=7,
+                color=ink_on(colour),
+                linespacing=0.9,
             )
+
+
+def strip(ax: Axes, y: float, start: float, runs: Runs, truth: Runs, fps: float) -> None:
+    """A thin line under row `y`, red where its labels are wrong. They begin at frame `start` of `truth`."""
+    end = min(start + runs.ends[-1], truth.ends[-1])
+    edges = np.unique(np.concatenate([[start], start + runs.ends, truth.ends]).clip(start, end))
+    wrong = runs.at(edges[:-1] - start) != truth.at(edges[:-1])
+    for colour, name, chosen in ((RIGHT, "right", ~wrong), (WRONG, "wrong", wrong)):
+        stretches = np.column_stack([edges[:-1], np.diff(edges)])[chosen] / fps
+        ax.broken_barh(stretches.tolist(), (y + 0.31, 0.13), facecolors=colour, linewidth=0, gid=name)
+
+
+def strip_key() -> list[Line2D]:
+    return [
+        Line2D([], [], color=colour, linewidth=3, label=name) for colour, name in ((RIGHT, "right"), (WRONG, "wrong"))
+    ]
 
 
 def rows_of(ax: Axes, names: Sequence[str]) -> None:
@@ -64,24 +90,44 @@ def rows_of(ax: Axes, names: Sequence[str]) -> None:
 
 
 def draw_timelines(
-    data: Dataset, panels: Mapping[str, Mapping[str, tuple[float, Runs]]], cut: Mapping[str, float] | None = None
+    data: Dataset,
+    panels: Mapping[str, Mapping[str, tuple[float, Runs]]],
+    cut: Mapping[str, float] | None = None,
+    truth: str = "what happened",
 ) -> Figure:
-    """A panel per title, with a row per name: (first frame, runs from there)."""
-    colours, _ = palette(data.classes, data.hierarchy)
-    heights = [0.36 * len(rows) + 0.55 for rows in panels.values()]
+    """A panel per title, with a row per name: (first frame, runs from there).
+
+    If a row is named `truth`, the others get a strip that marks their errors.
+    """
+    colours = action_colours(data.classes, data.hierarchy)
+    heights = [0.42 * len(rows) + 0.55 for rows in panels.values()]
     with styled(WIDTH, sum(heights) + 0.35) as figure:
         axes = figure.subplots(len(panels), squeeze=False, height_ratios=[len(rows) for rows in panels.values()])[:, 0]
         for ax, (title, rows) in zip(axes, panels.items(), strict=True):
             fps = data.fps or 1
             span = max(start + runs.ends[-1] for start, runs in rows.values()) / fps
-            for y, (start, runs) in enumerate(rows.values()):
+            for y, (name, (start, runs)) in enumerate(rows.items()):
                 names = [data.classes[action] for action in runs.actions]
                 bar(ax, y, (start + np.append(0, runs.ends)) / fps, colours[runs.actions], names, span)
+                if truth in rows and name != truth:
+                    strip(ax, y, start, runs, rows[truth][1], fps)
             if cut:
                 ax.axvline(cut[title] / fps, color="black", linewidth=1)
             ax.set(title=shortened(title, LONGEST_TITLE), xlim=(0, span))
             rows_of(ax, list(rows))
         axes[-1].set_xlabel("time (s)" if data.fps else "time (frames)")
+        if any(truth in rows for rows in panels.values()):
+            axes[0].legend(handles=strip_key(), ncols=2, loc="lower right", bbox_to_anchor=(1, 0.98), borderaxespad=0)
+    return figure
+
+
+def draw_steps(data: Dataset, video: Video, edges: Array, name: str) -> Figure:
+    """A video, and under it numbered steps of its future. `edges` are frames, and the first is the cut."""
+    figure, fps = draw_timelines(data, {video.id: {"": (0, video.runs)}}, {video.id: edges[0]}), data.fps or 1
+    numbers = [str(i) for i in range(1, len(edges))]
+    bar(figure.axes[0], 1, edges / fps, [SHALLOWS] * len(numbers), numbers, video.length / fps)
+    rows_of(figure.axes[0], ["the video", name])
+    figure.set_figheight(1.7)
     return figure
 
 
@@ -93,7 +139,7 @@ def stack(ax: Axes, edges: Array, probabilities: Array, colours: Array, names: S
     for c, top in zip(shown, tops.T, strict=True):
         p = probabilities[:, c]
         ax.stairs(top, edges, baseline=top - p, fill=True, color=colours[c], linewidth=0)
-        if p.max() > 0.1:  # a large group has more actions than shades
+        if p.max() > 0.1:  # so that like colours stay apart
             ax.stairs(top, edges, baseline=None, color="white", linewidth=0.6, zorder=2)
         near = np.flatnonzero(p >= 0.8 * p.max())
         g = near[len(near) // 2]
@@ -110,13 +156,13 @@ def stack(ax: Axes, edges: Array, probabilities: Array, colours: Array, names: S
 def draw_forecast(
     forecast: ForecastView, islands: pd.DataFrame, precision: float, truth: Sequence[str] | Array | None
 ) -> Figure:
-    colours, hues = palette(forecast.classes, forecast.hierarchy)
+    colours = action_colours(forecast.classes, forecast.hierarchy)
     fps, seen, names = forecast.fps or 1, forecast.observed, [*forecast.classes, "features"]
     colours, cut = np.vstack([colours, [0.8] * 3]), seen.ends[-1]
     span = (cut + forecast.edges[-1]) / fps
     rows = ["likeliest", f"islands at {precision:.0%}", *([] if truth is None else ["what happened"])]
-    with styled(WIDTH, 3.9) as figure:
-        top, ax = figure.subplots(2, sharex=True, height_ratios=[4.2, len(rows)])
+    with styled(WIDTH, 4.1) as figure:
+        top, ax = figure.subplots(2, sharex=True, height_ratios=[3.6, len(rows)])
         stack(top, (cut + forecast.edges) / fps, forecast.steps, colours, names)
         top.text(cut / fps / 2, 0.5, "observed", ha="center", color=GREY)
         top.set_title(f"A forecast from {forecast.input}{'' if forecast.input == 'features' else ' labels'}")
@@ -126,6 +172,7 @@ def draw_forecast(
             if (numbers < 0).any() or not len(numbers):
                 raise DataError(f"truth: {unknown('label', truth[numbers.argmin()] if len(numbers) else '', names)}")
             timelines[2] = Runs.of(numbers)
+            strip(ax, 0, cut, forecast.likeliest, timelines[2]._replace(ends=cut + timelines[2].ends), fps)
         bar(ax, 0, np.append(0, seen.ends) / fps, colours[seen.actions], [names[a] for a in seen.actions], span)
         for y, runs in timelines.items():
             bar(
@@ -137,13 +184,7 @@ def draw_forecast(
                 span,
             )
         for start, end, level, label, _ in islands.itertuples(index=False):
-            colour = (
-                colours[names.index(label)]
-                if level == "fine"
-                else 1 - 0.3 * (1 - hues[label])
-                if level == "coarse"
-                else SEA
-            )
+            colour = colours[names.index(label)] if level == "fine" else SHALLOWS if level == "coarse" else SEA
             text, hatch = ("?" if level == "unknown" else label), ("///" if level == "coarse" else None)
             bar(ax, 1, (cut + np.array([start, end])) / fps, [colour], [text], span, hatch=hatch)
         for each in (top, ax):
@@ -152,16 +193,22 @@ def draw_forecast(
         ax.set(xlim=(0, span), xlabel="time (s)" if forecast.fps else "time (frames)")
         key = [
             Patch(facecolor=GREY, label="fine"),
-            Patch(facecolor="#cccccc", edgecolor="white", hatch="///", label="coarse"),
+            Patch(facecolor=tuple(SHALLOWS), edgecolor="white", hatch="///", label="coarse"),
             Patch(facecolor=tuple(SEA), edgecolor="#dddddd", label="unknown"),
         ]
-        top.legend(handles=key, ncols=3, loc="lower right", bbox_to_anchor=(1, 0.98), borderaxespad=0)
+        top.legend(
+            handles=[*key, *([] if truth is None else strip_key())],
+            ncols=5,
+            loc="lower right",
+            bbox_to_anchor=(1, 0.98),
+            borderaxespad=0,
+        )
     return figure
 
 
 def draw_distributions(data: Dataset, edges: Array, panels: Mapping[str, Array]) -> Figure:
     """Several models' probabilities (G, C) for one future, whose steps have these `edges` in frames."""
-    colours, _ = palette(data.classes, data.hierarchy)
+    colours = action_colours(data.classes, data.hierarchy)
     with styled(WIDTH, 1.35 * len(panels) + 0.5) as figure:
         axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
         for ax, (title, probabilities) in zip(axes, panels.items(), strict=True):
@@ -173,7 +220,7 @@ def draw_distributions(data: Dataset, edges: Array, panels: Mapping[str, Array])
 
 def draw_sequences(data: Dataset, examples: Mapping[str, tuple[Array, Array, Array]], steps: int = 8) -> Figure:
     """Fig. 4's kind. By title: the observed actions, the true future and the forecast, with a mark on each step."""
-    colours, _ = palette(data.classes, data.hierarchy)
+    colours = action_colours(data.classes, data.hierarchy)
     with styled(WIDTH, 1.45 * len(examples) + 0.3) as figure:
         for ax, (title, (seen, truth, made)) in zip(
             figure.subplots(len(examples), squeeze=False)[:, 0], examples.items(), strict=True

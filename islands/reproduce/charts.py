@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from islands.data.folder import BENCHMARKS
 from islands.evaluation.results import pick
+from islands.plots.colours import method_colour
 from islands.plots.style import GREY, HUES, styled
 
 MARKERS = "osD^vPX*"
@@ -85,11 +86,11 @@ def lines(
     with styled(min(3.6 + 2.3 * count(table, columns), 10.5), 2.5 * count(table, rows) + 0.6) as figure:
         for ax, part in panels(figure, table, rows, columns):
             for name, line in part.groupby(hue, sort=False):
-                k = hues.index(name) % len(HUES)
+                k = hues.index(name) % len(MARKERS)
                 ax.plot(
                     line[x],
                     line[y],
-                    color=HUES[k],
+                    color=method_colour(str(name)),
                     marker=MARKERS[k] if markers else "",
                     markersize=3.5,
                     linewidth=1.3,

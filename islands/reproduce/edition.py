@@ -35,9 +35,12 @@ def write_edition(notebooks: Path, folder: Path) -> Path:
         name = path.relative_to(notebooks).with_suffix(".html")
         home = f'<main><a href="{"../" * (len(name.parts) - 1)}index.html">All notebooks</a>'
         notebook = nbformat.read(path, 4)
-        for cell in notebook.cells:
+        for i, cell in enumerate(notebook.cells):
             if cell.cell_type == "markdown":
                 cell.source = with_mathml(cell.source)
+            elif "solution" in cell.metadata.get("tags", []):
+                folded = f"<details><summary>Solution</summary><pre>{escape(cell.source)}</pre></details>"
+                notebook.cells[i] = nbformat.v4.new_raw_cell(folded, metadata={"raw_mimetype": "text/html"})
             elif cell.cell_type == "code":  # progress bars
                 cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
         title = notebook.cells[0].source.split("\n")[0].lstrip("# ")

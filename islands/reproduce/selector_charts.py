@@ -11,8 +11,9 @@ from matplotlib.patches import Patch
 
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset
+from islands.plots.colours import action_colours
 from islands.plots.matrices import heat
-from islands.plots.style import BLUE, BROWN, GREEN, GREY, ORANGE, PINK, RED, palette, styled
+from islands.plots.style import BLUE, BROWN, GREEN, GREY, ORANGE, PINK, RED, styled
 from islands.plots.timelines import SEA, WIDTH, bar, rows_of
 from islands.reproduce.charts import count, one_legend, panels
 
@@ -68,7 +69,7 @@ def growing_islands(
     data: Dataset, gammas: Sequence[float], examples: Mapping[str, tuple[Runs, Array, Array, Array]]
 ) -> Figure:
     """Fig. 6. By title: the true future, the steps' edges, where fine is right, and where each γ answers fine."""
-    colours, fps = palette(data.classes, data.hierarchy)[0], data.fps or 1
+    colours, fps = action_colours(data.classes, data.hierarchy), data.fps or 1
     shades = np.vstack([colormaps["Greens"](np.linspace(0.95, 0.25, len(gammas)))[:, :3], SEA])
     with styled(WIDTH, 1.45 * len(examples) + 0.7) as figure:
         axes = figure.subplots(len(examples), squeeze=False)[:, 0]

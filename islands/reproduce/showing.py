@@ -2,11 +2,13 @@
 
 import inspect
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 from IPython.display import Image, Markdown, display
 
+from islands.evaluation.results import pick
 from islands.files import COMMITTED
 
 # A saved table's row names; the other columns hold its numbers.
@@ -28,11 +30,18 @@ def show(table: pd.DataFrame) -> None:
         display(table)
 
 
+def stored_table(name: str, columns: Sequence[str] | None = None, **rows: str | list[str]) -> pd.DataFrame:
+    """A table of `figures/` as text, or only these columns of the rows that have these names."""
+    table = pd.read_csv(COMMITTED / f"{name}.csv", dtype=str, keep_default_na=False)
+    table = pick(table.map(lambda cell: cell.removeprefix("'")), **rows)
+    table = table.set_index([column for column in table if column in ROW_NAMES])
+    return table if columns is None else table[list(columns)]
+
+
 def show_stored(*names: str) -> None:
-    """Display these tables and figures of `figures/`."""
+    """Display these tables and figures of `figures/`, whole."""
     for name in names:
-        if (path := COMMITTED / f"{name}.csv").exists():
-            table = pd.read_csv(path, dtype=str, keep_default_na=False).map(lambda cell: cell.removeprefix("'"))
-            show(table.set_index([column for column in table if column in ROW_NAMES]))
+        if (path := COMMITTED / f"{name}.png").exists():
+            display(Image(path.read_bytes(), width=860))
         else:
-            display(Image(path.with_suffix(".png").read_bytes(), width=860))
+            show(stored_table(name))

@@ -13,12 +13,11 @@ from islands.evaluation.forecasting import RESOLUTION
 from islands.evaluation.intervals import Jackknife
 from islands.evaluation.jobs import Job
 from islands.evaluation.predictions import Predictions, predict_dataset
-from islands.metrics import brier, calibration_error, floored, negative_log_likelihood, ratio, tempered
+from islands.metrics import CONFIDENCE_BINS, brier, calibration_error, floored, negative_log_likelihood, ratio, tempered
 from islands.models.base import Predictor
 from islands.models.spec import ModelSpec
 from islands.reproduce.lab import Lab, Measurement
 
-BINS = 15
 TEMPERATURES = np.geomspace(0.1, 10, 41)
 
 
@@ -49,7 +48,9 @@ def measure(predictor: Predictor, unseen: Predictions | None, test: Dataset, inp
     scaled = {"temperature": tempered(floored(p), best_temperature(unseen))} if unseen else {}
     for scaling, q in ({"none": p} | scaled).items():
         confidence, right = calls(q, counts)
-        binned = [people.sum(by_confidence(confidence, x, BINS)) for x in (confidence * frames, right, frames)]
+        binned = [
+            people.sum(by_confidence(confidence, x, CONFIDENCE_BINS)) for x in (confidence * frames, right, frames)
+        ]
         scores = {
             "NLL": people.sum(negative_log_likelihood(q, counts).sum(1)) / total,
             "NLL of own choice": people.sum((-np.log(confidence.clip(max=1)) * frames).sum(1)) / total,
@@ -60,7 +61,7 @@ def measure(predictor: Predictor, unseen: Predictions | None, test: Dataset, inp
         rows += [(scaling, metric, "", replicates) for metric, replicates in scores.items()]
         if scaling == "none":  # what the reliability diagram and the NLL over time are drawn from
             for metric, sums in zip(("bin confidence", "bin right", "bin frames"), binned, strict=True):
-                rows += [(scaling, metric, str(i), 100 * sums[:, i] / total) for i in range(BINS)]
+                rows += [(scaling, metric, str(i), 100 * sums[:, i] / total) for i in range(CONFIDENCE_BINS)]
             over_time = ratio(people.sum(negative_log_likelihood(q, counts)), people.sum(frames))
             rows += [
                 (scaling, "NLL ahead", f"{100 * (g + 0.5) / RESOLUTION:g}", over_time[:, g])
