@@ -1,5 +1,6 @@
 from dataclasses import replace
 from itertools import product
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,9 +10,11 @@ from hypothesis import strategies as st
 
 from islands.arrays import Runs
 from islands.data.dataset import spans_of
-from islands.evaluation import calibration
+from islands.data.hierarchy import memberships_of
+from islands.evaluation import calibration, selection
 from islands.evaluation.intervals import Jackknife
 from islands.evaluation.jobs import Job
+from islands.evaluation.predictions import Predictions, predict_dataset
 from islands.evaluation.selection import Choices, closed_form, oracle, train_selector, weighted_accuracy
 from islands.models.catalogue import model_spec
 from islands.reproduce.experiments import granularity, precision
@@ -112,3 +115,45 @@ def test_unpredictable_data_gets_no_islands(kitchen):
     noise = {v.id: replace(v, spans=spans_of(Runs.of(rng.integers(20, size=v.length))), recognised={}) for v in kitchen}
     model = islands.fit(replace(kitchen, videos=noise), effort=0.02, device="cpu")
     assert model.forecast(["enter"] * 100, 100, 500).islands(0.8)["level"].tolist() == ["unknown"]
+
+
+def test_a_threshold_must_be_reached_by_half_a_standard_error():
+    """Ten people with 100 calls each: half are right 70 times, and half 90. So 0.8, with a standard error of 1/30."""
+    confidence, right, total = np.full((10, 1), 0.9), np.array([[70], [90]] * 5), np.full((10, 1), 100)
+    people = Jackknife(list("abcdefghij"))
+    rows = calibration.lowest_threshold(confidence, right, total, people, np.array([0.78, 0.79]), slack=0)
+    assert np.isfinite(rows[:, 0]).tolist() == [True, False]
+    assert rows[0, 1:4] == pytest.approx([0.8, 0.8 - 2.262 / 30, 0.8 + 2.262 / 30], abs=1e-3)
+
+
+def test_coarse_calls_are_judged_only_on_the_frames_that_fine_calls_leave(kitchen):
+    """Each forecast is sure and right for 90 frames. For 10 more it is sure of the wrong coarse label."""
+    spans = np.array([[0, 190, 0], [190, 500, 2]])
+    videos = [replace(video, length=500, spans=spans) for video in kitchen]
+    p, edges = np.array([[0.99, 0.01, 0], [0.5, 0.49, 0.01]]), np.array([0, 90, 100])
+    made = Predictions(videos, np.full(18, 0.2), np.tile(p, (18, 1, 1)), np.tile(edges, (18, 1)))
+    fine, coarse = calibration.thresholds(made, GROUPS)[calibration.precision_row(0.8)]
+    assert fine[[1, 4]].tolist() == [1, 0.9] and coarse[0] == np.inf
+
+
+def test_the_selector_that_is_kept_is_the_best_that_was_seen(monkeypatch):
+    p = np.random.default_rng(0).dirichlet([0.7] * 3, size=(64, 10)).astype(np.float32)
+    choices, seen = choices_for(p, 100 * p), []
+    monkeypatch.setattr(selection, "weighted_accuracy", lambda *a: seen.append(weighted_accuracy(*a)) or seen[-1])
+    score, selector = train_selector(choices, choices, True, 0, [0.5], effort=0.2)[0.5]
+    assert score == max(seen) > min(seen)
+    assert accuracy(choices, choices.right(selector.answers_fine(choices)), 0.5) == pytest.approx(score)
+
+
+def test_the_tuned_gamma_is_the_best_on_validation_people_and_the_papers_is_one_over_beta(kitchen):
+    model = fitted("repeat_last")
+    made = predict_dataset(model.predictor, kitchen.folds[0].test, "true")
+    choices = Choices.of(made, memberships_of(kitchen.classes, kitchen.hierarchy))
+    selectors = {  # each answers with its own γ, and the one nearest to 0.5 is the best
+        gamma: dict.fromkeys(granularity.BETAS, (-abs(gamma - 0.5), Mock(answers_fine=Mock(return_value=gamma))))
+        for gamma in granularity.GAMMAS
+    }
+    answers = granularity._answers(made, choices, model.priors, {"TCN": selectors}, sweep=False)
+    chosen = {(name, beta): gamma for name, beta, _, gamma in answers}
+    assert [chosen["TCN, γ tuned", beta] for beta in granularity.BETAS] == [0.5] * 4
+    assert [chosen["TCN, γ = 1/β", beta] for beta in granularity.BETAS] == [4, 2, 1, 0.5]

@@ -24,7 +24,7 @@ from islands.evaluation.results import VALUES
 from islands.files import COMMITTED, atomically, user_path, workplace
 from islands.models.spec import ModelSpec
 
-SIMULATED_EFFORT, QUICK_EFFORT = 0.25, 0.1
+SIMULATED_EFFORT, QUICK_EFFORT = 0.15, 0.1
 
 Choice = TypeVar("Choice")
 
