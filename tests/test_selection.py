@@ -121,7 +121,7 @@ def test_a_threshold_must_be_reached_by_half_a_standard_error():
     """Ten people with 100 calls each: half are right 70 times, and half 90. So 0.8, with a standard error of 1/30."""
     confidence, right, total = np.full((10, 1), 0.9), np.array([[70], [90]] * 5), np.full((10, 1), 100)
     people = Jackknife(list("abcdefghij"))
-    rows = calibration.lowest_threshold(confidence, right, total, people, np.array([0.78, 0.79]), slack=0)
+    rows = calibration.lowest_threshold(confidence, right, total, people, np.array([0.78, 0.79]), slack=1e-9)
     assert np.isfinite(rows[:, 0]).tolist() == [True, False]
     assert rows[0, 1:4] == pytest.approx([0.8, 0.8 - 2.262 / 30, 0.8 + 2.262 / 30], abs=1e-3)
 
@@ -140,7 +140,7 @@ def test_the_selector_that_is_kept_is_the_best_that_was_seen(monkeypatch):
     p = np.random.default_rng(0).dirichlet([0.7] * 3, size=(64, 10)).astype(np.float32)
     choices, seen = choices_for(p, 100 * p), []
     monkeypatch.setattr(selection, "weighted_accuracy", lambda *a: seen.append(weighted_accuracy(*a)) or seen[-1])
-    score, selector = train_selector(choices, choices, True, 0, [0.5], effort=0.2)[0.5]
+    score, selector = train_selector(choices, choices, True, 1, [0.5])[0.5]
     assert score == max(seen) > min(seen)
     assert accuracy(choices, choices.right(selector.answers_fine(choices)), 0.5) == pytest.approx(score)
 

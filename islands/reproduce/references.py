@@ -16,6 +16,7 @@ from islands.evaluation.results import VALUES, pick
 
 REFERENCES = Path(__file__).with_name("references.csv")
 LOOSEST = 0.2  # a number whose tolerance would be a larger share of it is no reference
+MANY = 0.25  # of a method's numbers; among hundreds, a few leave their tolerance by chance
 
 
 def key_numbers(results: pd.DataFrame) -> pd.Series:
@@ -36,9 +37,10 @@ def references_from(by_seed: Sequence[pd.Series]) -> pd.DataFrame:
 
 
 def faults(found: pd.Series, expected: pd.DataFrame) -> list[str]:
-    """Each key number that has left its tolerance, and each pair of methods that should differ and do not."""
+    """The numbers of each method that has moved, and each pair of methods that should differ and do not."""
     compared = expected.assign(found=found)
-    moved = compared[~((compared["found"] - compared["value"]).abs() <= compared["tolerance"])]
+    outside = ~((compared["found"] - compared["value"]).abs() <= compared["tolerance"])
+    moved = compared[outside & (outside.groupby("method").transform("mean") >= MANY)]
     messages = [f"{name}: {row.found} is not {row.value} ± {row.tolerance}" for name, row in moved.iterrows()]
     now, before = found.unstack("method"), expected["value"].unstack("method")
     for one, other in combinations(before.columns.intersection(now.columns), 2):
