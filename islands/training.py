@@ -45,8 +45,8 @@ def tensors(arrays: Mapping[str, Any]) -> Batch:
 def training_updates(actions: float) -> float:
     """How long a network trains on a data set of so many annotated actions.
 
-    Rivals get the same number, so that none loses for want of training. It grows with the cube root of the
-    data, and the experiments' learning curves show that twice as many updates gain little.
+    Rivals get the same number, so that none wins by training alone. It grows with the cube root of the data.
+    The experiments' learning curves show what half and twice as many updates would give.
     """
     return 400 * max(actions / 1000, 1) ** (1 / 3)
 

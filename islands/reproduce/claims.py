@@ -29,6 +29,7 @@ LOOPS = (("mpii", "Greedy decoding loops on these long sequences."),)
 UNEQUAL_TRAINING = ((None, "Our encoder-decoder trains on 24 steps, and its rivals on one."),)
 END_TOKEN = ((None, "Our losses cover the end token too, so these rows mostly measure when the decoder stops."),)
 UNEQUAL_DURATIONS = ((None, "Only our Bayesian predictor samples durations, which alone could explain the gap."),)
+STILL_LEARNING = (("breakfast", "On validation people the weak model still gains from longer training."),)
 FEW_STEPS = "The paper tests this on Charades only, and attends over many more steps than our 20."
 SHORT_LSTM = "The paper's LSTM reads every frame's features. Ours reads at most 20 steps, which is far easier."
 PAPERS_GAP = "The margin is the paper's own gap with Fisher vectors."
@@ -83,6 +84,7 @@ CLAIMS = [
         "Supervised",
         {"dataset": "breakfast"},
         margin=1.4,
+        uninformative=STILL_LEARNING,
         note=PAPERS_GAP,
     ),
     dense(
