@@ -140,7 +140,7 @@ def test_the_selector_that_is_kept_is_the_best_that_was_seen(monkeypatch):
     p = np.random.default_rng(0).dirichlet([0.7] * 3, size=(64, 10)).astype(np.float32)
     choices, seen = choices_for(p, 100 * p), []
     monkeypatch.setattr(selection, "weighted_accuracy", lambda *a: seen.append(weighted_accuracy(*a)) or seen[-1])
-    score, selector = train_selector(choices, choices, True, 1, [0.5])[0.5]
+    score, selector = train_selector(choices, choices, True, -0.4, [0.5])[0.5]
     assert score == max(seen) > min(seen)
     assert accuracy(choices, choices.right(selector.answers_fine(choices)), 0.5) == pytest.approx(score)
 

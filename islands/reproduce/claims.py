@@ -29,7 +29,8 @@ LOOPS = (("mpii", "Greedy decoding loops on these long sequences."),)
 UNEQUAL_TRAINING = ((None, "Our encoder-decoder trains on 24 steps, and its rivals on one."),)
 END_TOKEN = ((None, "Our losses cover the end token too, so these rows mostly measure when the decoder stops."),)
 UNEQUAL_DURATIONS = ((None, "Only our Bayesian predictor samples durations, which alone could explain the gap."),)
-STILL_LEARNING = (("breakfast", "On validation people the weak model still gains from longer training."),)
+STILL_GAINS = "On validation people the weak model still gains from longer training."
+STILL_LEARNING = (("breakfast", STILL_GAINS), ("50salads_lea", STILL_GAINS))
 FEW_STEPS = "The paper tests this on Charades only, and attends over many more steps than our 20."
 SHORT_LSTM = "The paper's LSTM reads every frame's features. Ours reads at most 20 steps, which is far easier."
 PAPERS_GAP = "The margin is the paper's own gap with Fisher vectors."
@@ -88,7 +89,14 @@ CLAIMS = [
         note=PAPERS_GAP,
     ),
     dense(
-        "Weak is close to supervised", "V-H", "Weak", "Supervised", {"dataset": SALADS}, margin=6.05, note=PAPERS_GAP
+        "Weak is close to supervised",
+        "V-H",
+        "Weak",
+        "Supervised",
+        {"dataset": SALADS},
+        margin=6.05,
+        uninformative=STILL_LEARNING,
+        note=PAPERS_GAP,
     ),
     weak_setting("γ = 2 is best in Eq. 16", ["γ = 1", "γ = 5", "γ = 10"]),
     weak_setting("Eq. 16's first term helps", ["No first term"]),
