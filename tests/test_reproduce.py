@@ -94,10 +94,10 @@ def test_the_references_tell_inputs_rules_and_methods_apart():
     def numbers(values):
         index = pd.MultiIndex.from_product([["A", "B"], ["true", "recognised"], ["likeliest", "balanced"]])
         rows = index.to_frame(index=False, name=["method", "input", "rule"])
-        return key_numbers(rows.assign(minus="", **dict.fromkeys(VALUES, values)))
+        return rows.assign(minus="", **dict.fromkeys(VALUES, values))
 
     usual = np.array([60.0, 70, 30, 40, 61, 71, 31, 2])
-    expected = references_from([numbers(usual + shift) for shift in (-0.5, 0, 0.5)])
+    expected = references_from([key_numbers(numbers(usual + shift)) for shift in (-0.5, 0, 0.5)])
     assert len(expected) == 7 and not faults(numbers(usual + 1), expected)  # the last is too unsteady to count
     assert len(faults(numbers(usual[[2, 3, 0, 1, 4, 5, 6, 7]]), expected)) == 4  # the inputs have changed places
     assert len(faults(numbers(usual[[1, 0, 2, 3, 4, 5, 6, 7]]), expected)) == 2  # and here the rules

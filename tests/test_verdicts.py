@@ -34,8 +34,8 @@ WEAK_SWEEP = "MoC", "Paper's settings"
 EXPECTED = [
     ("Attention helps", "BLEU-1", "Attention", "No attention", 0),
     ("The encoder beats the mean input", "BLEU-1", "Attention", "Mean+GRU", 0),
-    ("The encoder-decoder beats the MLP", "next accuracy", "Attention", "MLP", 0),
-    ("The encoder-decoder beats the LSTM", "next accuracy", "Attention", "LSTM", 0),
+    ("The encoder-decoder beats the MLP", "next accuracy", "Encoder-decoder", "MLP", 0),
+    ("The encoder-decoder beats the LSTM", "next accuracy", "Encoder-decoder", "LSTM", 0),
     ("The MLP beats the LSTM", "next accuracy", "MLP", "LSTM", 0),
     ("The past factor helps", "BLEU-1", "Past only", "Cross-entropy", 0),
     ("The future factor helps", "BLEU-1", "Future only", "Cross-entropy", 0),

@@ -26,7 +26,6 @@ class Claim(NamedTuple):
 
 
 LOOPS = (("mpii", "Greedy decoding loops on these long sequences."),)
-UNEQUAL_TRAINING = ((None, "Our encoder-decoder trains on 24 steps, and its rivals on one."),)
 END_TOKEN = ((None, "Our losses cover the end token too, so these rows mostly measure when the decoder stops."),)
 UNEQUAL_DURATIONS = ((None, "Only our Bayesian predictor samples durations, which alone could explain the gap."),)
 STILL_GAINS = "On validation people the weak model still gains from longer training."
@@ -65,8 +64,8 @@ def probabilities(text: str, methods: list[str], other: str, metric: str) -> Cla
 CLAIMS = [
     sequences("Attention helps", "V-D", "Attention", "No attention", BLEU, note=FEW_STEPS, uninformative=LOOPS),
     sequences("The encoder beats the mean input", "V-D", "Attention", "Mean+GRU", BLEU, uninformative=LOOPS),
-    sequences("The encoder-decoder beats the MLP", "V-F", "Attention", "MLP", NEXT, uninformative=UNEQUAL_TRAINING),
-    sequences("The encoder-decoder beats the LSTM", "V-F", "Attention", "LSTM", NEXT, uninformative=UNEQUAL_TRAINING),
+    sequences("The encoder-decoder beats the MLP", "V-F", "Encoder-decoder", "MLP", NEXT),
+    sequences("The encoder-decoder beats the LSTM", "V-F", "Encoder-decoder", "LSTM", NEXT, note=SHORT_LSTM),
     sequences("The MLP beats the LSTM", "V-F", "MLP", "LSTM", NEXT, note=SHORT_LSTM),
     losses("The past factor helps", "Past only", ["Cross-entropy"], BLEU),
     losses("The future factor helps", "Future only", ["Cross-entropy"], BLEU),

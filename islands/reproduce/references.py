@@ -36,12 +36,15 @@ def references_from(by_seed: Sequence[pd.Series]) -> pd.DataFrame:
     return pd.DataFrame({"value": value, "tolerance": tolerance})[tolerance <= LOOSEST * value.abs()].round(4)
 
 
-def faults(found: pd.Series, expected: pd.DataFrame) -> list[str]:
+def faults(results: pd.DataFrame, expected: pd.DataFrame) -> list[str]:
     """The numbers of each method that has moved, and each pair of methods that should differ and do not."""
+    found = key_numbers(results)
     compared = expected.assign(found=found)
     outside = ~((compared["found"] - compared["value"]).abs() <= compared["tolerance"])
     moved = compared[outside & (outside.groupby("method").transform("mean") >= MANY)]
     messages = [f"{name}: {row.found} is not {row.value} ± {row.tolerance}" for name, row in moved.iterrows()]
+    if "predictor" in results:  # its methods choose among one predictor's labels, and may well choose alike
+        return messages
     now, before = found.unstack("method"), expected["value"].unstack("method")
     for one, other in combinations(before.columns.intersection(now.columns), 2):
         if now[one].equals(now[other]) and ((before[one] / before[other] - 1).abs() > 0.01).any():

@@ -15,7 +15,7 @@ from islands.data.folder import BENCHMARKS
 from islands.files import atomically
 from islands.plots.style import STYLE, mark_simulated
 from islands.reproduce.lab import Lab, read_results, stored
-from islands.reproduce.references import REFERENCES, faults, key_numbers
+from islands.reproduce.references import REFERENCES, faults
 from islands.reproduce.showing import show
 
 
@@ -65,8 +65,6 @@ class Report:
         references = pd.read_csv(REFERENCES, index_col=[0, 1, 2])
         for experiment in self.lab.made:
             expected = references.loc[experiment]
-            wrong = faults(
-                key_numbers(read_results(self.lab.folder / "results" / f"{experiment}.kitchen.csv")), expected
-            )
+            wrong = faults(read_results(self.lab.folder / "results" / f"{experiment}.kitchen.csv"), expected)
             assert not wrong, "\n".join([f"{experiment} has moved away from its references:", *wrong])
             print(f"{experiment}: {len(expected)} numbers agree with their references")
