@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from islands.arrays import Array, pad
 from islands.data.dataset import Dataset
 from islands.data.prefix import NAMED, STEPS, Prefix, between_actions, on_grid, sequence_examples, whole_video
-from islands.losses import sinkhorn_divergence, uncertainty_loss
+from islands.losses import sinkhorn_divergence, stopping_loss, uncertainty_loss, without_end
 from islands.models.base import SequencePredictor, Sequences, Shape
 from islands.models.layers import Attention, Decoded, Decoder, Encoder, InputEncoder, until_end, with_end
 from islands.models.settings import Steps, Weight, WidthOrDefault
@@ -54,6 +54,7 @@ def gumbel_noise(prefixes: Sequence[Prefix], steps: int, tokens: int) -> Tensor:
 class Seq2Seq(SequencePredictor):
     """encoder: "attention", "plain" (its last state only) or "mean" (the mean input: Mean+GRU).
     past, future: Eq. 7's two factors. likelihood, transport: the weights of Eq. 11's two terms.
+    stopping: the weight of the end token's own loss. At 1, with no factor, the sum is the plain cross-entropy.
     context: observed actions shown, for label input. ahead: 1 trains on the next action alone.
     classify: see the whole video and name its actions, as the paper's soft upper bound.
     sampled: draw each action, where the paper takes the likeliest. This is ours.
@@ -72,6 +73,7 @@ class Seq2Seq(SequencePredictor):
         future: bool = False,
         likelihood: Weight = 1.0,
         transport: Weight = 0.0,
+        stopping: Weight = 1.0,
         context: Steps = STEPS,
         ahead: Steps = TRAINED_STEPS,
         classify: bool = False,
@@ -81,7 +83,7 @@ class Seq2Seq(SequencePredictor):
         self.past, self.future, self.likelihood, self.transport = past, future, likelihood, transport
         self.context, self.ahead = (NAMED, NAMED + 1) if classify else (context, ahead)
         self.steps = NAMED if classify else 1 if ahead == 1 else shape.max_decode_steps
-        self.sampled = sampled
+        self.stopping, self.sampled = stopping, sampled
         self.annotate = whole_video if classify else between_actions
         self.reader, self.width = InputEncoder(shape), width or shape.hidden(paper=512)
         width = self.width
@@ -100,15 +102,16 @@ class Seq2Seq(SequencePredictor):
         return self.decoder(h, mask, last, steps, target, noise, stop=target is None)
 
     def loss(self, batch: Batch) -> Tensor:
-        """Eq. 11."""
-        target = batch["target"][:, : int(batch["target_count"].max())]
-        logits = self(batch, target.shape[1], target).logits  # (B, Q, C + 1)
+        """Eq. 11 on the actions, and a loss of its own for when to stop."""
+        tokens = batch["target"][:, : int(batch["target_count"].max())]
+        token_logits = self(batch, tokens.shape[1], tokens).logits  # (B, Q, C + 1)
+        logits, target = without_end(token_logits, tokens)  # (B, Q, C) and (B, Q)
         seen, unseen = batch["seen"], batch["unseen"]
         loss = self.likelihood * uncertainty_loss(logits, target, seen, unseen, self.past, self.future)
         if self.transport:
             truth = F.one_hot(target.clamp(min=0), logits.shape[-1]).float()
             loss = loss + self.transport * sinkhorn_divergence(logits.softmax(-1), truth, target >= 0).mean()
-        return loss
+        return loss + self.stopping * stopping_loss(token_logits, tokens)
 
     def examples(self, data: Dataset, input: str) -> dict[str, Array]:
         prefixes, futures, _ = sequence_examples(data, input, self.annotate)
