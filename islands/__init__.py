@@ -1,5 +1,6 @@
 """Forecast what a person in a video will do next, and find the islands where that can be trusted."""
 
+from islands.api.backtesting import backtest
 from islands.api.comparing import compare
 from islands.api.comparison import Comparison
 from islands.api.fitting import fit
@@ -18,6 +19,7 @@ __all__ = [
     "Forecast",
     "Model",
     "Video",
+    "backtest",
     "compare",
     "cross_validate",
     "export_results",

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -142,6 +143,21 @@ def negative_log_likelihood(probabilities: Array, counts: Array) -> Array:
 def brier(probabilities: Array, counts: Array) -> Array:
     """Squared distance to the one-hot truth, summed over the frames of each step."""
     return counts.sum(-1) * (1 + np.square(probabilities).sum(-1)) - 2 * (counts * probabilities).sum(-1)
+
+
+class Choice(NamedTuple):
+    confidence: Array  # (N, G) the probability of each step's likeliest label
+    right: Array  # (N, G) the frames on which that label is right
+
+
+def own_choice(probabilities: Array, counts: Array) -> Choice:
+    return Choice(probabilities.max(-1), np.take_along_axis(counts, probabilities.argmax(-1)[..., None], -1)[..., 0])
+
+
+def by_confidence(confidence: Array, frames: Array, bins: int) -> Array:
+    """(N, bins): each forecast's frames, summed by the confidence of their steps."""
+    cell = np.arange(len(frames))[:, None] * bins + np.minimum(confidence.astype(float) * bins, bins - 1).astype(int)
+    return np.bincount(cell.ravel(), frames.ravel(), len(frames) * bins).reshape(-1, bins)
 
 
 def calibration_error(confidence: Array, right: Array, total: Array) -> Array:

@@ -1,35 +1,64 @@
 """The one training loop."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from tqdm import tqdm
 
 Batch = dict[str, Tensor]
-_GLOBAL_STATE = threading.RLock()
+Item = TypeVar("Item")
+_GLOBAL_GENERATOR = threading.RLock()
+_SHOWING_PROGRESS = ContextVar("showing progress", default=False)
+
+
+@contextmanager
+def with_threads(threads: int) -> Iterator[None]:
+    """Set how many threads torch uses for this one's work.
+
+    Small networks gain nothing from more than one, and the count changes the order of sums.
+    """
+    before = torch.get_num_threads()
+    if before != threads:
+        torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        if before != threads:
+            torch.set_num_threads(before)
 
 
 @contextmanager
 def seeded(seed: int, threads: int = 1, device: str = "cpu") -> Iterator[None]:
     """Fix torch's random numbers on the CPU and on `device`, and its thread count. Restore them after the block.
 
-    Small networks gain nothing from more threads, and the count changes the order of sums.
+    Those numbers are global, so one such block runs at a time. Forecasts do not use them, and need not wait.
     """
     gpus = [torch.cuda.current_device()] if device == "cuda" else []
-    with _GLOBAL_STATE, torch.random.fork_rng(gpus, device_type="cuda"):
-        before = torch.get_num_threads()
+    with _GLOBAL_GENERATOR, torch.random.fork_rng(gpus, device_type="cuda"), with_threads(threads):
         torch.default_generator.manual_seed(int(seed))  # `torch.manual_seed` would reseed every other device too
         if gpus:
             torch.cuda.manual_seed(seed)
-        torch.set_num_threads(threads)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)
+        yield
+
+
+@contextmanager
+def showing_progress(shown: bool) -> Iterator[None]:
+    token = _SHOWING_PROGRESS.set(shown)
+    try:
+        yield
+    finally:
+        _SHOWING_PROGRESS.reset(token)
+
+
+def with_bar(items: Collection[Item], doing: str) -> Iterable[Item]:
+    """Inside `showing_progress`, a loop that takes over a second gets a progress bar."""
+    return tqdm(items, doing, leave=False, delay=1) if _SHOWING_PROGRESS.get() else items
 
 
 def draw_seed() -> int:
@@ -45,8 +74,8 @@ def tensors(arrays: Mapping[str, Any]) -> Batch:
 def training_updates(actions: float) -> float:
     """How long a network trains on a data set of so many annotated actions.
 
-    Rivals get the same number, so that none wins by training alone. It grows with the cube root of the data.
-    The experiments' learning curves show what half and twice as many updates would give.
+    It grows with the cube root of the data. A model whose validation score is still rising there declares a multiple
+    of it, as `training_length`. The experiments' learning curves show what half and twice as many updates would give.
     """
     return 400 * max(actions / 1000, 1) ** (1 / 3)
 
@@ -79,7 +108,9 @@ def train(
     epochs = torch.cat([torch.randperm(count) for _ in range(updates * size // count + 1)])
     order = epochs[: updates * size].view(updates, size)
     optimiser = torch.optim.AdamW(network.parameters(), lr, (0.9, 0.98), weight_decay=weight_decay, fused=True)
-    for update, (rows, rows_there) in enumerate(zip(order, order.to(device), strict=True)):
+    order_there = order.to(device)
+    for update in with_bar(range(updates), "training"):
+        rows, rows_there = order[update], order_there[update]
         done = (update + 0.5) / updates  # the rate rises for a tenth of the time, then falls to zero
         optimiser.param_groups[0]["lr"] = lr * min(done / 0.1, (1 - done) / 0.9)
         network.train()

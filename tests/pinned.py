@@ -16,7 +16,7 @@ import torch
 from islands import training
 from islands.data.kitchen import simulate
 from islands.data.prefix import observe, sequence_examples
-from islands.evaluation.forecasting import forecast_frames, forecast_sequences
+from islands.evaluation.forecasting import Asked, forecast_sequences
 from islands.evaluation.predictions import predict_dataset
 from islands.evaluation.priors import priors_of
 from islands.evaluation.selection import Choices, Selector
@@ -93,8 +93,8 @@ def forecasts_of(network, train, test, input):
     if network.forecasts_frames:
         prefixes = [next(observe(video, [int(0.3 * video.length)], input)) for video in videos]
         for case, guess in (("with", None), ("without", priors_of(train))):
-            steps = forecast_frames(network, prefixes, [video.length // 2 for video in videos], guess).probabilities
-            found[f"forecast {case} length"] = (steps[:, :: steps.shape[1] // 5] @ direction).ravel()
+            made = Asked(network, prefixes, guess).frames([video.length // 2 for video in videos])
+            found[f"forecast {case} length"] = np.concatenate([each.probabilities[::12] @ direction for each in made])
     if network.forecasts_sequences:
         made = forecast_sequences(network, sequence_examples(test, input)[0][:8])
         found["forecast of sequences"] = [*made.first @ direction, *made.total @ direction, *map(len, made.actions)]
@@ -115,7 +115,9 @@ def measure(case):
 def measure_selector(temporal):
     train, test = simulate(people=9, videos_each=2).folds[0]
     shape = Shape.of(train, "true")
-    choices = Choices.of(predict_dataset(MODELS["repeat_last"].build(shape), test, "true"), shape.memberships().numpy())
+    choices = Choices.of(
+        predict_dataset(MODELS["repeat_last"].build(shape), test, "true", even=True), shape.memberships().numpy()
+    )
     fix_weights(selector := Selector(choices.inputs.shape[-1], temporal))
     batch = training.tensors({"inputs": choices.inputs, "right": choices.fine_is_right})
     return gradients(selector, granularity_loss(selector(batch["inputs"]), batch["right"], gamma=2))

@@ -41,7 +41,7 @@ def train_on_the_gpu(monkeypatch, kitchen):
             network = move(spec.build(Shape.of(train, input)), to_gpu=True)
         with seeded(0), PretendGpu():
             assert all(weight.device == GPU for weight in network.parameters())
-            network.learn(train, training_input(input), effort=1e-9)
+            network.learn(train, training_input(input, train), effort=1e-9)
             return pinned.forecasts_of(move(network, to_gpu=False).eval().requires_grad_(False), train, test, input)
 
     return run

@@ -6,7 +6,7 @@ from sklearn.metrics import average_precision_score, recall_score
 
 from islands import metrics
 from islands.arrays import Runs
-from islands.evaluation.forecasting import step_edges
+from islands.evaluation.grids import step_edges
 from islands.evaluation.predictions import hits
 
 labels = st.lists(st.integers(0, 4), min_size=1, max_size=40)

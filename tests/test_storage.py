@@ -89,11 +89,28 @@ def test_every_kind_of_model_in_format_1_still_gives_its_forecast(tmp_path, path
                 forecast = model.forecast(seen, 300, length)
                 gap = forecast.probabilities.to_numpy()[::60] - expected[case]["probabilities"]
                 assert np.abs(gap).max() < tolerance and np.abs(gap).mean() < tolerance / 30
-                found = forecast.islands(0.6)[["start", "end", "level"]]
-                assert found.to_numpy().tolist() == expected[case]["islands"]
+                found = forecast.islands(0.6)[["start", "end", "level"]].to_numpy().tolist()
+                # Without the length, format 1's thresholds named frames after the video's end.
+                assert found == (expected[case]["islands"] if length else [[0, 300, "unknown"]])
 
 
-@pytest.mark.parametrize(("name", "fps", "first"), [("breakfast", 15, "SIL"), ("50salads", 30, "action_start")])
+def test_the_thresholds_of_format_1_hold_only_where_they_were_measured():
+    model = islands.load_model(KEPT / "format1.safetensors")
+
+    def levels(seen, length):
+        return set(model.forecast(seen, 3, length).islands(0.8)["level"])
+
+    assert levels(SEEN, 600) == {"fine"}
+    assert levels(SEEN, 68) == levels(SEEN, 6000) == levels(SEEN, None) == {"unknown"}
+    assert levels(["enter", "take_cup"] * 10 + SEEN[20:], 600) == {"unknown"}
+    with pytest.raises(islands.DataError, match="Fit model='islands'"):
+        model.forecast(SEEN, 9).next_action()
+
+
+@pytest.mark.parametrize(
+    ("name", "fps", "first"),
+    [("breakfast", 15, "SIL"), ("50salads", 30, "action_start"), ("multibypass140", 1, "s2_trocar_placement")],
+)
 def test_the_shipped_models(name, fps, first):
     model = islands.load_model(name)
     assert (SHIPPED / f"{name}.safetensors").stat().st_size <= 2_000_000

@@ -53,13 +53,29 @@ EXPECTED = [
     ("Eq. 16's first term helps", *WEAK_SWEEP, "No first term", 0),
     ("The bidirectional encoder helps", *WEAK_SWEEP, "One direction", 0),
     ("The input's width is the best width", *WEAK_SWEEP, "Half the width|Twice the width", 0),
+    *[
+        (f"{text}, for {whose}", *rest)
+        for text, *rest in [
+            ("Most of the future is sea", "share of frames", "sea", "", -50),
+            ("Over 1% of the future is in detached islands", "share of frames", "detached", "", -1),
+            ("Detached islands are right more often than the sea", "frames right", "detached", "sea", 0),
+        ]
+        for whose in ("their predictor", "ours")
+    ],
     ("Selection never hurts", "weighted accuracy", "TCN, γ = 1/β", "always fine", 1),
     ("The Bayesian predictor gains most", "weighted accuracy", "Bayesian", "Cycle Consistency|Temporal Aggregates", 0),
     ("The TCN beats the MLP", "weighted accuracy", "TCN, γ = 1/β", "MLP, γ = 1/β", 0),
+    ("The best γ grows with 1/β", "weighted accuracy", "high γ for low β", "high γ for high β", 0),
     ("Fine frames grow with γ", "coarse frames", "γ = 0", "γ = 4", 0),
-    ("The Bayesian predictor has the lowest NLL", "NLL", "Ensemble|Dropout", "Bayesian", 0),
-    ("The Bayesian predictor is the surest", "NLL of own choice", "Ensemble|Dropout", "Bayesian", 0),
-    ("The ensemble is closest to the data", "Eq. 10", "Bayesian|Dropout", "Ensemble", 0),
+    *[
+        (f"{text}, with {durations} durations", *rest, 0)
+        for text, *rest in [
+            ("The Bayesian predictor is the surest", "NLL of own choice", "Ensemble|Dropout", "Bayesian"),
+            ("The Bayesian predictor has the lowest NLL of the truth", "NLL", "Ensemble|Dropout", "Bayesian"),
+            ("The ensemble is closest to the data", "Eq. 10", "Bayesian|Dropout", "Ensemble"),
+        ]
+        for durations in ("mean", "sampled")
+    ],
 ]
 
 
@@ -67,12 +83,12 @@ EXPECTED = [
 def test_a_claim_is_judged_on_its_own_differences(claim, expected):
     """The committed rows, with made-up numbers: only the expected differences may move the verdict."""
     text, metric, more, less, margin = expected
-    results, claim = stored(COMMITTED, claim.experiment).assign(seeds=3), claim._replace(uninformative=())
+    results, claim = stored(COMMITTED, claim.experiment).assign(seeds=3), claim._replace(uninformative=(), curve=None)
     pairs = [(a, b) for a in more.split("|") for b in less.split("|")]
     own = [results.index.isin(pick(results, metric=metric, method=a, minus=b).index) for a, b in pairs]
 
     def verdicts_if(values):
-        rows = judged(claim, results.assign(value=values, low=values - 0.01, high=values + 0.01))
+        rows = judged(claim, results.assign(value=values, low=values - 0.01, high=values + 0.01), None)
         return {row["verdict"] for row in rows}
 
     just_above = np.where(np.any(own, axis=0), 0.02 - margin, -99)
@@ -84,9 +100,16 @@ def test_a_claim_is_judged_on_its_own_differences(claim, expected):
 
 def test_rows_that_cannot_tell_are_uninformative_whatever_their_numbers():
     results = stored(COMMITTED, "sequences").assign(value=5, low=4, high=6, seeds=3)
-    rows = {row["dataset"]: row for row in judged(CLAIMS[0], results)}
+    rows = {row["dataset"]: row for row in judged(CLAIMS[0], results, None)}
     assert rows["mpii"]["verdict"] == "uninformative" and "loops" in rows["mpii"]["note"]
     assert rows["charades"]["verdict"] == "reproduced" and rows["charades"]["source"] == "Ng & Fernando, V-D"
+
+
+@pytest.mark.parametrize(("gain", "expected"), [(0.9, "not reproduced on this input"), (1.1, "uninformative")])
+def test_no_claim_fails_by_less_than_longer_training_gains(gain, expected):
+    results = stored(COMMITTED, "sequences").assign(value=-2, low=-3, high=-1, seeds=3)
+    curves = stored(COMMITTED, "sequences_curves").assign(value=gain)
+    assert {row["verdict"] for row in judged(CLAIMS[1], results, curves) if row["dataset"] != "mpii"} == {expected}
 
 
 def test_the_committed_verdicts_follow_from_the_committed_results():

@@ -18,11 +18,11 @@ from islands.evaluation.folds import collect, on_folds
 from islands.evaluation.intervals import MIN_PEOPLE
 from islands.evaluation.jobs import Runner, cache_folder
 from islands.evaluation.leaks import SEEN, SHARED, UNDECLARED, TrainingVideos, cautions
-from islands.evaluation.priors import check_rule
+from islands.evaluation.priors import Rule, exponent_of
 from islands.evaluation.published import published_moc
 from islands.evaluation.results import pick, summarise
 from islands.files import user_path
-from islands.models.settings import FLAG, Allowed, check, whole_number
+from islands.models.settings import FLAG, SAMPLES, Allowed, check, or_none, whole_number
 
 SEEDS = whole_number(1, 1000)
 JOBS = Allowed("-1 for all cores, or a whole number from 1", lambda n: n != 0 and whole_number(-1, 100_000).holds(n))
@@ -91,7 +91,7 @@ def notes_on(entries: Mapping[str, Entry], data: Dataset, scoring: Scoring) -> l
     if scoring.leave_out:
         notes.append(f"Not scored: {', '.join(scoring.leave_out)}.")
     if scoring.rules != Scoring().rules:
-        notes.append(f"Probabilities became labels by the {scoring.rules[0]} rule; given labels stay as they are.")
+        notes.append(f"Probabilities became labels by the rule {scoring.rules[0]!r}; given labels stay as they are.")
     return notes + [f"{name}: {entry.note}." for name, entry in entries.items() if entry.note]
 
 
@@ -103,7 +103,8 @@ def compare(
     seeds: int = 3,
     with_length: bool = True,
     leave_out: str | Iterable[str] = (),
-    rule: str = "likeliest",
+    rule: Rule = "likeliest",
+    samples: int | None = None,
     quoted: bool = False,
     effort: float = 1,
     device: str = "auto",
@@ -121,7 +122,8 @@ def compare(
     seeds: how often each model and function is trained on each fold.
     with_length: whether forecasters are told each video's length, as they are in the benchmarks.
     leave_out: classes whose frames are not scored, such as "background".
-    rule: how probabilities become labels: "likeliest" or "balanced".
+    rule: how probabilities become labels: "likeliest", "balanced" or a number.
+    samples: our models that draw whole futures also get the Mean and Top-1 MoC of so many.
     quoted: on a benchmark, add the published rows.
     effort, device: as in `fit`, for our models.
     jobs, scheduler: the number of local processes, or the address of a Dask scheduler.
@@ -130,15 +132,16 @@ def compare(
     check_input(data, "true")
     check_folds(data)
     check_frame_labels(data)
-    check_rule(rule)
+    exponent_of(rule)
     positive(effort, "effort")
     check("seeds", seeds, SEEDS)
+    check("samples", samples, or_none(SAMPLES))
     check("jobs", jobs, JOBS)
     check("scheduler", scheduler, ADDRESS)
     for name, flag in {"with_length": with_length, "quoted": quoted, "progress": progress}.items():
         check(name, flag, FLAG)
     folder = (cache_folder() if cache else None) if isinstance(cache, bool) else user_path(cache)
-    scoring = Scoring("true", bool(with_length), (rule,), checked_classes(leave_out, data), every_metric=True)
+    scoring = Scoring("true", bool(with_length), (rule,), checked_classes(leave_out, data), True, int(samples or 0))
     published = quoted_rows(data, scoring) if quoted else None
     device = device_for_jobs(device, scheduler)
     checked = entries_of(entries, input, Contest(data, scoring, int(seeds), float(effort), device))

@@ -8,13 +8,15 @@ from islands.data.extraction import FeatureSource
 from islands.data.prefix import INPUTS, training_input
 from islands.devices import pick_device
 from islands.errors import DataError, positive, unknown
-from islands.evaluation.calibration import calibrate
+from islands.evaluation.calibration import COPY_EFFORT, Calibration, calibrate, can_calibrate
 from islands.evaluation.leaks import TrainingVideos
 from islands.evaluation.priors import priors_of
 from islands.models.catalogue import model_spec
 from islands.models.ensemble import Ensemble
+from islands.models.look_up import LookUp
 from islands.models.settings import FLAG, SEED, check, or_none
 from islands.models.spec import train_predictor
+from islands.training import showing_progress
 
 
 def check_input(data: Dataset, input: str, training: bool = False) -> None:
@@ -23,7 +25,7 @@ def check_input(data: Dataset, input: str, training: bool = False) -> None:
         raise DataError("expected a data set with videos, from islands.load_dataset or one of its folds")
     if not isinstance(input, str) or input not in INPUTS:
         raise DataError(unknown("input", input, INPUTS))
-    if (training_input(input) if training else input) not in data.inputs:
+    if (training_input(input, data) if training else input) not in data.inputs:
         raise DataError(f"{data.name} has no {input} input; it has {', '.join(data.inputs)}")
 
 
@@ -53,14 +55,16 @@ def fit(
     device: str = "auto",
     effort: float = 1,
     calibrated: bool | None = None,
+    progress: bool = True,
     **settings: Any,
 ) -> Model:
     """Train a model on all the videos of `data`.
 
     input: what it will be shown: "true" labels, "recognised" labels, or "features".
     effort: scales the number of training updates.
-    calibrated: measure thresholds for islands. By default only ensembles and "bayesian" do, since any
-        other model must be trained three more times for it.
+    calibrated: measure thresholds for islands. By default only ours, "bayesian" and the ensembles do. It takes
+        three copies of the model, which each hold out a third of the people.
+    progress: show a bar on stderr for each step that takes over a second.
     settings: the model's own, like `width=128`.
     """
     spec, device = model_spec(model, **settings), pick_device(device)
@@ -68,15 +72,21 @@ def fit(
     check("seed", seed, SEED)
     check("calibrated", calibrated, or_none(FLAG))
     check_input(data, input, training=True)
-    predictor, priors, thresholds = train_predictor(spec, data, input, seed, effort, device), priors_of(data), {}
-    if calibrated is None:
-        calibrated = predictor.calibrated_by_default
-    if calibrated and predictor.forecasts_frames and data.has_frame_labels:
-        ensemble = predictor
-        if spec.for_calibration() != spec:
-            ensemble = train_predictor(spec.for_calibration(), data, input, seed, effort, device)
-        assert isinstance(ensemble, Ensemble)
-        thresholds = calibrate(ensemble, data, priors)
+    check("progress", progress, FLAG)
+    priors, calibration = priors_of(data), Calibration()
+    with showing_progress(progress):
+        predictor = train_predictor(spec, data, input, seed, effort, device)
+        dense = predictor.forecasts_frames and data.has_frame_labels
+        if dense and (predictor.calibrated_by_default if calibrated is None else calibrated):
+            copies = spec.for_calibration()
+            if can_calibrate(data, copies.members):
+                held_out = (
+                    predictor
+                    if copies == spec
+                    else train_predictor(copies, data, input, seed, COPY_EFFORT * effort, device)
+                )
+                assert isinstance(held_out, Ensemble)
+                calibration = calibrate(held_out, data, priors, effort)
     return Model(
         name=model,
         spec=spec,
@@ -87,7 +97,8 @@ def fit(
         input=input,
         background_is_action=background_is_action(data),
         priors=priors,
-        thresholds=thresholds,
+        calibrated=calibration,
+        look_up=LookUp.of(data, predictor.shape) if dense else None,
         trained_on=TrainingVideos.of(data),
         features=FeatureSource.of(data) if input == "features" else FeatureSource(),
     )

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from islands.api import storage
+from islands.api.events import Duration, in_frames
 from islands.api.forecast import Forecast
 from islands.api.observed import from_clip, from_features, from_labels
-from islands.arrays import Runs
-from islands.data.dataset import BACKGROUND
+from islands.arrays import Array, Runs
+from islands.data.dataset import BACKGROUND, Video
 from islands.data.prefix import INPUTS, Prefix
-from islands.data.protocol import MAX_HORIZON
-from islands.errors import MAX_CELLS, DataError, frame_count, positive, within
-from islands.evaluation.calibration import LEVELS, MEASURES, precision_row, situation
-from islands.evaluation.forecasting import forecast_frames, forecast_sequences
+from islands.errors import MAX_CELLS, DataError, positive, within
+from islands.evaluation.calls import LEVELS
+from islands.evaluation.forecasting import Asked, forecast_sequences
+from islands.evaluation.live import SHARES
+from islands.evaluation.thresholds import MEASURES, precision_row
 from islands.files import user_path
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Model(storage.ModelContents):
@@ -56,8 +61,8 @@ class Model(storage.ModelContents):
             positive(stride, "stride")
         return from_features(observed, self.predictor.shape.dims, source, stride)
 
-    def _checked_horizon(self, horizon: Any, cut: int, length: int | None) -> int:
-        horizon = frame_count(horizon, "horizon")
+    def _checked_horizon(self, horizon: Any, cut: int, length: int | None, fps: float | None) -> int:
+        horizon = in_frames(horizon, fps, "horizon")
         within(horizon * len(self.classes), MAX_CELLS, "horizon × classes")
         if length is not None and cut + horizon > length:
             raise DataError(f"{cut} observed frames and a horizon of {horizon} exceed the length, {length}")
@@ -66,15 +71,16 @@ class Model(storage.ModelContents):
     def forecast(
         self,
         observed: Any,
-        horizon: int,
-        length: int | None = None,
+        horizon: Duration,
+        length: Duration | None = None,
         fps: float | None = None,
         input: str | None = None,
         stride: float | None = None,
     ) -> Forecast:
         """Forecast `horizon` frames after `observed`: a label name per frame, (rows, dims) features, or a video file.
 
-        length: frames in the whole video, if known. fps: the frame rate, if not that of the training data.
+        horizon, length: frames, or a timedelta if the frame rate is known. The length is the whole video's, if known.
+        fps: the frame rate, if not that of the training data.
         input: "true" or "recognised", if the labels are not the kind that the model was fitted for.
         stride: frames in each row of features, if they are not a row per frame.
         """
@@ -82,24 +88,48 @@ class Model(storage.ModelContents):
             raise DataError(f"{self.name} forecasts actions without times; use forecast_sequence")
         input, rate = self.accepts(input), self.rate(fps)
         prefix = self._prefix(observed, input, stride, fps)
-        cut, length = int(prefix.frames), None if length is None else frame_count(length, "length")
-        horizon = self._checked_horizon(horizon, cut, length)
-        if length is None:
-            made = forecast_frames(self.predictor, [prefix], [horizon], self.priors, rate)
-        else:
-            made = forecast_frames(self.predictor, [prefix._replace(length=length)], [horizon], rate=rate)
+        cut, fps = int(prefix.frames), fps or self.fps
+        length = None if length is None else in_frames(length, fps, "length")
+        horizon = self._checked_horizon(horizon, cut, length, fps)
+        asked = Asked(self.predictor, [prefix._replace(length=length or cut)], None if length else self.priors, rate)
+        (made,) = asked.frames([horizon])
+        has_frames = np.diff(made.edges) > 0
         return Forecast(
-            steps=made.probabilities[0, np.diff(made.edges[0]) > 0],
-            edges=np.unique(made.edges[0]),
+            asked=asked,
+            horizon=horizon,
             classes=self.classes,
+            fps=fps,
+            steps=made.probabilities[has_frames],
+            going=made.ongoing[has_frames],
+            edges=np.unique(made.edges),
             hierarchy=self.hierarchy,
             input=input,
             observed=Runs(np.array([-1]), np.array([cut])) if input == "features" else prefix.runs,
             shares=self.priors.shares_after(cut, horizon, length),
-            thresholds=self.thresholds.get(situation(input, cut, length)),
-            reach=MAX_HORIZON * (length or self.priors.lengths[-1] / rate),
-            fps=fps or self.fps,
+            thresholds=self.calibrated.table_for(asked.shown[0], input, rate),
         )
+
+    def shown_of(self, video: Video, input: str | None = None) -> Array:
+        """All of a video as this model would read it: a label name or a row of features per frame."""
+        if not isinstance(video, Video):
+            raise DataError(f"expected one of a data set's videos, like data.videos[id], not {type(video).__name__}")
+        input = self.accepts(input)
+        frames = video.labels if input == "true" else video.features if input == "features" else video.recognised_labels
+        if frames is None:
+            raise DataError(f"{video.id} has no {input} input for all its frames")
+        return frames
+
+    def replay(self, video: Video, input: str | None = None, fps: float | None = None) -> Figure:
+        """A picture of how the forecast changes as this video runs. The model is never told its length."""
+        from islands.plots.replays import Moment, draw_replay
+
+        frames, moments = self.shown_of(video, input), []
+        for cut in sorted({max(int(share * video.length), 1) for share in SHARES}):
+            made = self.forecast(frames[:cut], max(round(1.15 * video.length) - cut, 1), fps=fps, input=input)
+            labels, confidence = (x[:, 0] for x in made.candidates)
+            moments.append(Moment(cut, made.edges, labels, confidence, made.remaining()["frames"].to_numpy()))
+        truth = from_labels(video.labels, self.classes, noisy=False).runs
+        return draw_replay(video.id, self.classes, self.hierarchy, truth, moments, fps or self.fps)
 
     def forecast_sequence(self, observed: Any, stride: float | None = None) -> list[str]:
         """The remaining actions in order, without times."""
@@ -116,7 +146,7 @@ class Model(storage.ModelContents):
         row = precision_row(precision)
         rows = [
             (name, level, *measures)
-            for name, table in sorted(self.thresholds.items())
+            for name, table in sorted(self.calibrated.tables.items())
             if row < len(table)
             for level, measures in zip(LEVELS, table[row], strict=False)
         ]
@@ -128,7 +158,7 @@ class Model(storage.ModelContents):
 
 
 def load_model(source: str | Path) -> Model:
-    """Open a saved model, or one that ships with the package: "breakfast" or "50salads"."""
+    """Open a saved model, or one that ships with the package: "breakfast", "50salads" or "multibypass140"."""
     shipped = {path.stem: path for path in storage.SHIPPED.glob("*.safetensors")}
     path = user_path(source)
     if not path.is_file():

@@ -9,10 +9,10 @@ import torch
 
 from islands.api.forecast import Forecast
 from islands.arrays import Array, Runs
-from islands.data.exports import NO_ACTION
 from islands.data.text import composed
 from islands.errors import DataError, unknown
 from islands.evaluation.dense_scores import Distributions, Timelines
+from islands.futures import NO_ACTION
 
 SUM_TOLERANCE = 0.01  # half-precision probabilities do not sum to 1 exactly
 

@@ -21,10 +21,10 @@ from islands.evaluation.intervals import interval
 from islands.evaluation.jobs import Job, Runner, UncachedJob
 from islands.evaluation.leaks import UNDECLARED, TrainingVideos, cautions
 from islands.evaluation.model_scores import score_predictor
-from islands.evaluation.priors import check_rule
+from islands.evaluation.priors import Rule, exponent_of
 from islands.evaluation.sequence_scores import sequence_scores
 from islands.files import user_path
-from islands.models.settings import FLAG, check
+from islands.models.settings import FLAG, SAMPLES, check, or_none
 
 COLUMNS = {"frame accuracy": "frame_accuracy", "Mean MoC": "mean_moc", "Top-1 MoC": "top1_moc"}  # beside MoC's
 
@@ -45,11 +45,13 @@ def in_classes_of(model: Model, data: Dataset) -> Dataset:
     def convert(video: Video) -> Video:
         if BACKGROUND in data.classes and not video.weak:
             renumber(video.runs.actions)  # its gaps need a class too
+        whole = video.recognised_whole
         return replace(
             video,
             classes=model.classes,
             spans=np.column_stack([video.spans[:, :2], renumber(video.spans[:, 2])]),
             recognised={share: Runs(renumber(runs.actions), runs.ends) for share, runs in video.recognised.items()},
+            recognised_whole=whole and Runs(renumber(whole.actions), whole.ends),
             weak=tuple(note._replace(before=renumber(note.before), after=renumber(note.after)) for note in video.weak),
         )
 
@@ -65,7 +67,7 @@ def refuse_seen(model: Model, test: Dataset, way_out: str) -> None:
         )
 
 
-def _check_unseen(model: Model, test: Dataset, allow_seen: bool) -> None:
+def check_unseen(model: Model, test: Dataset, allow_seen: bool) -> None:
     check("allow_seen", allow_seen, FLAG)
     if not allow_seen:
         refuse_seen(model, test, "use held-out videos or cross_validate, or pass allow_seen=True")
@@ -112,13 +114,13 @@ def _by_cell(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _with_cautions(table: pd.DataFrame, found: list[str]) -> pd.DataFrame:
+def with_cautions(table: pd.DataFrame, found: list[str]) -> pd.DataFrame:
     return table.assign(caution="; ".join(found)) if found else table
 
 
 def _score_files(folder: Path, test: Dataset, found: list[str]) -> pd.DataFrame:
     check_frame_labels(test)
-    return _with_cautions(_by_cell(score_folder(folder, test, Scoring())), found)
+    return with_cautions(_by_cell(score_folder(folder, test, Scoring())), found)
 
 
 def _by_fold(job: JobMaker, data: Dataset) -> pd.DataFrame:
@@ -133,8 +135,9 @@ def score(
     test: Dataset,
     *,
     input: str | None = None,
-    rule: str = "likeliest",
+    rule: Rule = "likeliest",
     with_length: bool = True,
+    samples: int | None = None,
     allow_seen: bool = False,
 ) -> pd.DataFrame:
     """MoC, its 95% interval over people, and frame accuracy, in percent, in the protocol's eight cells.
@@ -144,25 +147,29 @@ def score(
     A column `caution` is added where the scores may not hold for new people.
 
     with_length: whether the model is told each video's length, as it is in the benchmarks.
+    samples: also draw so many futures for each cut, and add their `mean_moc` and `top1_moc`.
     allow_seen: score videos that the model was trained on, which is otherwise an error.
     """
-    check_rule(rule)
+    exponent_of(rule)
     check("with_length", with_length, FLAG)
+    check("samples", samples, or_none(SAMPLES))
+    if samples and not (isinstance(model, Model) and model.predictor.draws_futures):
+        raise DataError("samples= needs a model that draws whole futures; fit model='islands' with this version")
     if not isinstance(model, Model):
         return _score_folder(user_path(model), test)
     input = model.accepts(input)
     test = readable_by(model, test, input)
-    _check_unseen(model, test, allow_seen)
+    check_unseen(model, test, allow_seen)
     if model.predictor.forecasts_sequences and not (model.predictor.forecasts_frames and test.has_frame_labels):
         if input == "recognised":
             raise DataError("sequences are scored after every action, and recognised labels exist at two cuts only")
         rows = [(name, *interval(estimate)) for name, estimate in sequence_scores(model.predictor, test, input).items()]
         table = pd.DataFrame(rows, columns=["metric", "value", "low", "high"])
     else:
-        table = _by_cell(score_model(model, test, Scoring(input, with_length, (rule,))))
+        table = _by_cell(score_model(model, test, Scoring(input, with_length, (rule,), samples=int(samples or 0))))
         table.insert(0, "rule", rule)
     table.insert(0, "input", input)
-    return _with_cautions(table, cautions(model.trained_on, test))
+    return with_cautions(table, cautions(model.trained_on, test))
 
 
 def _score_folder(folder: Path, data: Dataset) -> pd.DataFrame:
@@ -177,7 +184,7 @@ def _score_folder(folder: Path, data: Dataset) -> pd.DataFrame:
 
 
 def cross_validate(
-    data: Dataset, model: str = "islands", *, input: str = "true", rule: str = "likeliest", **settings: Any
+    data: Dataset, model: str = "islands", *, input: str = "true", rule: Rule = "likeliest", **settings: Any
 ) -> pd.DataFrame:
     """Fit on each fold's training videos and `score` its test videos. `settings` go to `fit`."""
 
@@ -186,7 +193,7 @@ def cross_validate(
         return score(fitted, fold.test, rule=rule, allow_seen=True)  # the data's own folds get a caution at most
 
     check_input(data, input)
-    check_rule(rule)  # a wrong rule should not cost a training
+    exponent_of(rule)  # a wrong rule should not cost a training
     check_folds(data)
     settings = {"calibrated": False} | settings
     return _by_fold(lambda number, fold, seed: UncachedJob(fit_and_score, fold), data)
@@ -198,7 +205,7 @@ def export_results(
     folder: str | Path,
     *,
     input: str | None = None,
-    rule: str = "likeliest",
+    rule: Rule = "likeliest",
     allow_seen: bool = False,
 ) -> None:
     """Write the protocol's forecasts as `folder/obs0.2-pred0.1/<video>.txt` and so on, which `score` reads.
@@ -207,7 +214,7 @@ def export_results(
     """
     input = model.accepts(input)
     check_input(test, input)
-    _check_unseen(model, test, allow_seen)
+    check_unseen(model, test, allow_seen)
     for video in test:
         if Path(video.id).name != video.id:
             raise DataError(f"video {video.id!r} cannot be a file's name")

@@ -6,31 +6,31 @@ keys. To change one of those, raise `FORMAT` and add a migration.
 
 import hashlib
 import json
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from islands.api.migrations import MIGRATIONS, Description
 from islands.arrays import Array
 from islands.data.extraction import FeatureSource
 from islands.errors import DataError
+from islands.evaluation.calibration import Calibration
 from islands.evaluation.leaks import TrainingVideos
+from islands.evaluation.plausibility import Plausibility
 from islands.evaluation.priors import TrainingPriors
 from islands.files import PACKAGE, atomically
 from islands.models.base import Predictor, Shape
-from islands.models.catalogue import MODELS
+from islands.models.catalogue import MODELS, RETIRED
+from islands.models.look_up import LookUp
 from islands.models.spec import ModelSpec
 
 FORMAT = 2
 SHIPPED = PACKAGE / "shipped"
 PLAIN = ("hierarchy", "fps", "input", "background_is_action", "notes")  # stored as they are
-
-Description = dict[str, Any]
 
 
 @dataclass(eq=False, repr=False)
@@ -46,26 +46,11 @@ class ModelContents:
     input: str
     background_is_action: bool  # if not, that label marks gaps, which sequence models skip
     priors: TrainingPriors
-    thresholds: dict[str, Array]  # by situation
+    calibrated: Calibration
+    look_up: LookUp | None  # the baseline of `backtest`, which holds the training videos' segments without their names
     trained_on: TrainingVideos | None  # None if they are unknown
     features: FeatureSource
     notes: dict[str, str] = field(default_factory=dict)  # its data, licence and so on
-
-
-def from_format_1(saved: Description) -> Description:
-    """Format 1 took every `background` frame for a gap, and did not know its training videos or features.
-
-    Its "weak" was today's "weak_clocked".
-    """
-    return saved | {
-        "model": {"weak": "weak_clocked"}.get(saved["model"], saved["model"]),
-        "background_is_action": False,
-        "trained_on": None,
-        "features": {"encoder": None, "stride": 1},
-    }
-
-
-MIGRATIONS: dict[int, Callable[[Description], Description]] = {1: from_format_1}  # each to the next format
 
 
 def checksum(description: str, arrays: dict[str, Array]) -> str:
@@ -81,13 +66,15 @@ def write(model: ModelContents, path: Path) -> None:
     parts = {
         "weights": {name: tensor.numpy() for name, tensor in model.predictor.state_dict().items()},
         "habits": asdict(model.priors),
-        "thresholds": model.thresholds,
+        "thresholds": model.calibrated.tables,
+        "plausibility": asdict(model.calibrated.plausibility) if model.calibrated.plausibility else {},
+        "look_up": {"segments": model.look_up.segments.numpy()} if model.look_up else {},
     }
     arrays = {f"{part}/{name}": np.ascontiguousarray(a) for part, named in parts.items() for name, a in named.items()}
     saved = {
         "model": model.name,
         # Defaults are written out, so that a later change to one does not change this model.
-        "settings": model.spec.every_setting | {"members": model.spec.members},
+        "settings": model.spec.every_setting | {"members": model.spec.members, "holds_out": model.spec.holds_out},
         "shape": asdict(model.predictor.shape),
         "classes": model.classes,
         "features": model.features._asdict(),
@@ -113,7 +100,7 @@ def read_checked(path: Path) -> tuple[Description, dict[str, Array]]:
         raise DataError(f"{path}: damaged; its checksum does not match")
     saved = json.loads(description)
     for older in range(version, FORMAT):
-        saved = MIGRATIONS[older](saved)
+        saved, arrays = MIGRATIONS[older](saved, arrays)
     return saved, arrays
 
 
@@ -123,17 +110,22 @@ def read(path: Path) -> ModelContents:
     def part(name: str) -> dict[str, Array]:
         return {key.split("/", 1)[1]: array for key, array in arrays.items() if key.startswith(f"{name}/")}
 
-    if saved["model"] not in MODELS:
+    if saved["model"] not in (kinds := MODELS | RETIRED):
         raise DataError(f"{path}: holds a model named {saved['model']!r}, which this version of islands lacks")
-    members = saved["settings"].pop("members")
-    spec = ModelSpec(MODELS[saved["model"]].kind, saved["settings"], members)  # not checked again: it was trained
+    ensemble = [saved["settings"].pop(name) for name in ("members", "holds_out")]
+    spec = ModelSpec(kinds[saved["model"]].kind, saved["settings"], *ensemble)  # not checked again: it was trained
     shape = Shape(**saved["shape"] | {"groups": tuple(saved["shape"]["groups"])})
+    look_up = LookUp(shape)
+    look_up.segments = torch.tensor(part("look_up").get("segments", []))
     return ModelContents(
         name=saved["model"],
         spec=spec,
         predictor=spec.restore(shape, {name: torch.tensor(array) for name, array in part("weights").items()}),
         priors=TrainingPriors(**part("habits")),
-        thresholds=part("thresholds"),
+        calibrated=Calibration(
+            part("thresholds"), Plausibility(**part("plausibility")) if part("plausibility") else None
+        ),
+        look_up=look_up if part("look_up") else None,
         classes=tuple(saved["classes"]),
         features=FeatureSource(**saved["features"]),
         trained_on=saved["trained_on"] and TrainingVideos(**saved["trained_on"]),

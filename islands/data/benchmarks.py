@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from islands.data import charades, lea, mpii
+from islands.data import charades, lea, mpii, multibypass
 from islands.data.dataset import Dataset
 from islands.data.layout import read_layout
 from islands.data.options import Options
@@ -29,6 +29,7 @@ class Benchmark(NamedTuple):
     marker: str | None = None  # a file by which it is known in a folder of any name
     own_features: bool = False  # its reader attaches the features, which are not `.npy` files
     has_every_fold: Callable[[Path], bool] = Path.is_dir
+    recogniser_accuracy: float | None = None  # quoted from Abu Farha, Richard and Gall (2018), over both cuts
 
 
 def frames(data: Dataset) -> int:
@@ -58,6 +59,7 @@ TABLE = {
         15,
         partial(read_layout, complete=True),
         sizes=(Size("groundTruth", 3_590_899, "frames", frames),),
+        recogniser_accuracy=0.40,
     ),
     "50salads": Benchmark(
         "50Salads",
@@ -65,6 +67,7 @@ TABLE = {
         30,
         partial(read_layout, complete=True),
         sizes=(Size("groundTruth", 577_595, "frames", frames),),
+        recogniser_accuracy=0.67,
     ),
     "charades": Benchmark(
         "Charades",
@@ -84,6 +87,13 @@ TABLE = {
         lambda folder, name, options: mpii.read_mpii(folder),
         sizes=(Size(mpii.FILE, 3_748, "actions", actions),),
         marker=mpii.FILE,
+    ),
+    "multibypass140": Benchmark(
+        "MultiBypass140",
+        "multibypass140",
+        multibypass.FPS,
+        lambda folder, name, options: multibypass.read_multibypass(folder),
+        sizes=(Size("labels", 770_738, "frames", frames),),
     ),
     "50salads_lea": lea_features("50Salads, Lea's CNN", "A"),
     "50salads_accelerometers": lea_features("50Salads, accelerometers", "S"),

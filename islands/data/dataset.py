@@ -64,6 +64,7 @@ class Video:
     source: Features | None = None
     recognised: dict[float, Runs] = field(default_factory=dict)  # by observed share
     weak: tuple[Annotation, ...] = ()  # in place of spans
+    recognised_whole: Runs | None = None  # by a causal recogniser, so that any first part may be shown
 
     def __repr__(self) -> str:
         return f"Video({self.id!r}, person={self.person!r}, {self.length} frames)"
@@ -90,6 +91,12 @@ class Video:
         """A label name per frame."""
         names = np.array([*self.classes, BACKGROUND], dtype=object)
         return np.repeat(names[self.runs.actions], self.runs.lengths)
+
+    @property
+    def recognised_labels(self) -> Array | None:
+        """A causal recogniser's label name per frame, if the data set was loaded with those."""
+        runs = self.recognised_whole
+        return None if runs is None else np.repeat(np.array(self.classes, dtype=object)[runs.actions], runs.lengths)
 
     @property
     def features(self) -> Array | None:
@@ -120,6 +127,7 @@ class Dataset:
     people_declared: bool = True  # False if a video merely counts as its own person
     times_read_as: str = ""  # for the summary
     left_out: dict[str, int] = field(default_factory=dict)  # rows of the files, by reason
+    recogniser_accuracy: float | None = None  # the published share of frames that its recognised labels have right
 
     def __repr__(self) -> str:
         counts = (
@@ -168,6 +176,10 @@ class Dataset:
         return [kind for kind, present in has.items() if present]
 
     @property
+    def recognised_at_every_cut(self) -> bool:
+        return all(video.recognised_whole is not None for video in self)
+
+    @property
     def has_frame_labels(self) -> bool:
         """Whether every frame has a class. Weak annotations give none, and Charades' gaps have none."""
         return all(not video.weak and video.runs.actions.max() < len(self.classes) for video in self)
@@ -202,10 +214,12 @@ class Dataset:
     def digest(self) -> str:
         """A hash of everything that a model can learn from."""
         hasher = hashlib.sha256(repr((self.classes, sorted(self.hierarchy.items()), self.fps)).encode())
+        if self.recogniser_accuracy is not None:
+            hasher.update(repr(self.recogniser_accuracy).encode())
         for video in self:
             source = video.source and (video.source.digest, video.source.stride)
             hasher.update(repr((video.id, video.person, video.length, source)).encode())
-            for part in [(video.spans,), *video.recognised.values(), *video.weak]:
+            for part in [(video.spans,), *video.recognised.values(), *video.weak, video.recognised_whole or ()]:
                 for array in part:
                     hasher.update(np.asarray(array, dtype=np.int64).tobytes() + b"|")
         return hasher.hexdigest()

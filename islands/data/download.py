@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
+from islands.data import multibypass
 from islands.data.benchmarks import names_in
 from islands.data.lea import FOLDS
 from islands.data.load import load_dataset
@@ -37,6 +38,12 @@ DECODED = "https://github.com/giulio93/anticipating-activities/archive/32f707914
 LEA = "https://raw.githubusercontent.com/bityangke/AP_TCN/655684133f9059b4a980ffc88d4fec6ae8735b87"
 MPII = "https://raw.githubusercontent.com/AndongDeng/BEAR/278ad6ff62f6e78fe9145d658bd500e2493056e4"
 CHARADES = "https://ai2-public-datasets.s3-us-west-2.amazonaws.com/charades/Charades.zip"
+BYPASS = "https://raw.githubusercontent.com/CAMMA-public/MultiBypass140/d3ace464d04ec3f4661f2f992276554e9a5b5af6"
+OPERATIONS = [
+    f"{multibypass.LABELS.format(hospital)}/{hospital[0].upper()}BP{n:02}.mp4.json"
+    for hospital in multibypass.HOSPITALS
+    for n in range(1, 71)
+]
 SPLITS = [f"Split_{n}" for n in range(1, FOLDS + 1)]
 MATS = [f"rgb-{person:02}-{take}.avi.mat" for person in range(1, 28) if person not in (8, 12) for take in (1, 2)]
 
@@ -60,13 +67,19 @@ SOURCES = [  # the small ones first, so that they arrive before a server's limit
             Part(LABELS, ".", "datasets/50salads"),
             Part(DECODED, "decoded", "Breakfast/Epic-paradigma II/data_salad/decoded"),
         ],
-        "b094385538c43aa244e4a217b00bc4cad78d3eca22b0cf23af96fa00919589fe",
+        "b0ebecc1967b8d2c847f5fbc502d3f15f6ea02108b3c41569930a9d5dece16eb",
     ),
     Source(
         "breakfast",
-        "Kuehne, Arslan and Serre, CVPR 2014. Reported to be CC BY 4.0.",
+        "Kuehne, Arslan and Serre, CVPR 2014. CC BY 4.0.",
         [Part(LABELS, ".", "datasets/breakfast"), Part(DECODED, "decoded", "Breakfast/Epic-paradigma II/data/decoded")],
-        "024da6e1e984efcf3096f9e00f8cee392b2b9cc03aa84648a323ca942487966b",
+        "2fc5537b31f8972a99331efa4d646d5e2da6d041e4eff6aac93a9a19fd2e8ebb",
+    ),
+    Source(
+        "multibypass140",
+        "Lavanchy et al., IJCARS 2024. CC BY-NC-SA 4.0: non-commercial research.",
+        [Part(f"{BYPASS}/{path}", path) for path in OPERATIONS],
+        "9a74d8beb4b094599e9136f94898b8edd055833d9172c4500f705c861d9f5055",
     ),
     Source(
         "50salads_lea",

@@ -14,11 +14,11 @@ from islands.arrays import Runs
 from islands.data.text import composed, read_lines
 from islands.errors import DataError, unknown
 from islands.files import atomically
+from islands.futures import NO_ACTION
 
 RESULT_HEADER = "### Frame level recognition: ###"
 RESULT_SUFFIXES = (".txt", ".recog")
 MAX_SHORTFALL = 3  # frames that rounding takes from the end of the result files of FUTR and of Abu Farha et al.
-NO_ACTION = -1  # the class number of a forecast that the video has ended; it is wrong on every frame
 FORMULA = re.compile(r"[=+\-@\t\r]")
 TEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",

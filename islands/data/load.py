@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from islands.data.features import with_features
 from islands.data.label_files import home_of, name_of, whole_of
 from islands.data.layout import read_frame, read_layout
 from islands.data.options import Columns, Options, saved_options
+from islands.data.recognised import read_recognised, with_whole_videos
 from islands.data.text import named
 from islands.errors import DataError
 from islands.files import user_path
@@ -37,6 +39,7 @@ def load_dataset(
     sheet: str | None = None,
     features: str | Path | bool = True,
     stride: float | None = None,
+    recognised: str | Path | pd.DataFrame | None = None,
     root: str | Path | None = None,
 ) -> Dataset:
     """Load "kitchen", a name in the data folder `root`, a folder, a file of labels or a DataFrame.
@@ -51,6 +54,7 @@ def load_dataset(
     sheet: the worksheet, if several hold labels.
     features: a folder of `<video>.npy`. True takes a data set folder's `features/`; False skips it.
     stride: frames per feature row. Files from `extract_features` tell their own.
+    recognised: a causal recogniser's labels of the whole videos, in any form. They are read with the same options.
     """
     given = {"fps": fps, "unit": unit, "columns": columns, "ends": ends, "first_frame": first_frame}
     given |= {"origin": origin, "encoding": encoding, "sheet": sheet, "stride": stride}
@@ -59,13 +63,15 @@ def load_dataset(
         raise DataError(f"features must be True, False or a folder of .npy files, not {type(features).__name__}")
     folder = None if isinstance(features, bool) else user_path(features)
     if isinstance(source, pd.DataFrame):
-        return _with_features(read_frame(source, options), folder, options.stride)
+        return _with_recognised(
+            _with_features(read_frame(source, options), folder, options.stride), recognised, options
+        )
     if not isinstance(source, str | os.PathLike) or source == "":
         raise DataError(
             f"expected a data set's name, a path or a DataFrame, not {type(source).__name__} {source!r:.40}"
         )
     if source == "kitchen":
-        return kitchen.simulate()
+        return _with_recognised(kitchen.simulate(), recognised, options)
 
     path = whole_of(_find(os.fspath(source), data_folder(root)))
     name = str(source) if source in TABLE else name_of(path)
@@ -73,11 +79,13 @@ def load_dataset(
     benchmark = benchmark_at(path, name) if path.is_dir() else None
     if benchmark:
         data = benchmark.read(path, name, replace(options, fps=options.fps or benchmark.fps))
+        if benchmark.recogniser_accuracy is not None:
+            data = _changed(data, recogniser_accuracy=benchmark.recogniser_accuracy)
     else:
         data = read_layout(path, name, options)
     if features is True and not (benchmark and benchmark.own_features):
         folder = named(path, "features")
-    return _with_features(data, folder, options.stride)
+    return _with_recognised(_with_features(data, folder, options.stride), recognised, options)
 
 
 def _find(source: str, root: Path) -> Path:
@@ -92,9 +100,19 @@ def _find(source: str, root: Path) -> Path:
     )
 
 
-def _with_features(data: Dataset, folder: Path | None, stride: float) -> Dataset:
-    if folder is None:
-        return data
-    data = replace(data, videos=with_features(data.videos, folder, stride, data.fps))
+def _changed(data: Dataset, **changes: Any) -> Dataset:
+    """The data set with other fields, in its folds too."""
+    data = replace(data, **changes)
     folds = [Fold(data.subset(train.videos), data.subset(test.videos)) for train, test in data.folds]
     return replace(data, folds=tuple(folds))
+
+
+def _with_recognised(data: Dataset, source: str | Path | pd.DataFrame | None, options: Options) -> Dataset:
+    if source is None:
+        return data
+    source = source if isinstance(source, pd.DataFrame) else user_path(source)
+    return with_whole_videos(data, read_recognised(source, data, replace(options, fps=data.fps)))
+
+
+def _with_features(data: Dataset, folder: Path | None, stride: float) -> Dataset:
+    return data if folder is None else _changed(data, videos=with_features(data.videos, folder, stride, data.fps))

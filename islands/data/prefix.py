@@ -41,9 +41,9 @@ class Prefix(NamedTuple):
         return self._replace(frames=self.frames * rate, length=self.length * rate, runs=self.runs.stretched(rate))
 
 
-def training_input(input: str) -> str:
-    """What a model for this input learns from. One for recognised labels learns from the true ones."""
-    return "features" if input == "features" else "true"
+def training_input(input: str, data: Dataset) -> str:
+    """What a model for this input learns from. Recognised labels serve for that only if whole videos have them."""
+    return "true" if input == "recognised" and not data.recognised_at_every_cut else input
 
 
 def pool(features: Array) -> Array:
@@ -61,6 +61,8 @@ def observe(video: Video, cuts: Iterable[int], input: str) -> Iterator[Prefix]:
     for cut in cuts:
         if rows is not None:
             yield Prefix(cut, video.length, features=pool(rows[:cut]))
+        elif input == "recognised" and video.recognised_whole is not None:
+            yield Prefix(cut, video.length, video.recognised_whole.before(cut), noisy=True)
         elif input == "recognised":
             decoded = {int(runs.ends[-1]): runs for runs in video.recognised.values()}
             if cut not in decoded:

@@ -1,6 +1,8 @@
-"""Thresholds that make fine calls, and coarse calls, right at a chosen rate on held-out people."""
+"""Measuring thresholds for islands on held-out people, apart for each situation in which a forecast is made."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -8,150 +10,98 @@ import numpy as np
 from islands.arrays import Array
 from islands.data.dataset import Dataset
 from islands.data.hierarchy import memberships_of
-from islands.data.protocol import OBSERVED
-from islands.errors import DataError, is_number
-from islands.evaluation.intervals import MIN_PEOPLE, Jackknife, interval, standard_error
-from islands.evaluation.predictions import Predictions, predict_dataset
+from islands.data.prefix import Prefix
+from islands.evaluation.calls import Calls, Cut, cuts_at, prefixes_at, progress, within_reach
+from islands.evaluation.forecasting import Asked
+from islands.evaluation.intervals import MIN_PEOPLE
+from islands.evaluation.plausibility import Plausibility, plausibility_of
 from islands.evaluation.priors import TrainingPriors
+from islands.evaluation.thresholds import thresholds
 from islands.models.ensemble import Ensemble
+from islands.training import with_bar
 
-FINE, COARSE, UNKNOWN = range(3)
-LEVELS = ("fine", "coarse", "unknown")
-PRECISIONS = np.arange(30, 100) / 100
-BINS = 200
-CONFIDENCE_MARGIN = 0.2  # no call is made with a confidence this far below the request, however good the average is
-MAX_PREFIXES = 1200  # forecast for one situation
-EARLY, LATE = (0.1, 0.2, 0.3, 0.4), (0.5, 0.65, 0.8)
-MEASURES = ("threshold", "precision", "low", "high", "coverage")
-NO_THRESHOLD = (np.inf, np.nan, np.nan, np.nan, 0)
+COPY_EFFORT = 0.5  # of a copy that is trained for calibration alone
+CUTS_IN_A_FIFTH = 500  # over all videos; fewer if there are very many classes or actions
+WORK = 300_000  # cuts × classes × actions in a video, for a fifth: as much as Breakfast takes
+SEEN = re.compile(r"(\w+), (\d+)-(\d+)% seen")
 
 
-def situation(input: str, cut: float, length: float | None) -> str:
-    """Forecasts are calibrated apart by their input, and by what is known of the cut's place.
-
-    Saved models hold their thresholds under these names.
-    """
-    if length is None:
-        return f"{input}, length unknown"
-    return f"{input}, {'early' if cut / length < 0.45 else 'late'}"
+def situation(input: str, seen: tuple[float, float] | None) -> str:
+    """Saved models hold their thresholds under these names. seen: the shares of the video, if its length is known."""
+    return f"{input}, length unknown" if seen is None else f"{input}, {100 * seen[0]:.0f}-{seen[1]:.0%} seen"
 
 
-def precision_row(precision: float) -> int:
-    """The row of a table of thresholds that answers this request. Above 0.99 it lies past the table's end."""
-    if not is_number(precision) or not 0 < precision <= 1:
-        raise DataError(f"precision must be above 0 and at most 1, like 0.9, not {precision!r}")
-    return int(PRECISIONS.searchsorted(precision - 1e-9))
+@dataclass(frozen=True)
+class Calibration:
+    tables: dict[str, Array] = field(default_factory=dict)  # of `thresholds`, by situation
+    plausibility: Plausibility | None = None  # of true labels
+
+    def table_for(self, shown: Prefix, input: str, rate: float = 1) -> Array | None:
+        """The thresholds for a prefix as the model was shown it, or None if nothing like it was measured."""
+        if input == "true" and self.plausibility and not self.plausibility.allows(shown.runs):
+            return None
+        if not shown.known:
+            return self.tables.get(situation(input, None))
+        percent = 100 * progress(round(shown.frames / rate), round(shown.length / rate))
+        for name, table in self.tables.items():
+            if (found := SEEN.fullmatch(name)) and found[1] == input and int(found[2]) <= percent < int(found[3]):
+                return table
+        return None
 
 
-def held_out(
-    ensemble: Ensemble,
-    data: Dataset,
-    input: str,
-    observed: Sequence[float] = OBSERVED,
-    guess: TrainingPriors | None = None,
-    limit: int = MAX_PREFIXES,
-) -> Predictions:
-    """Each member's forecasts for the people it has not seen. In a large data set, videos take turns at the cuts."""
-    stride = -(-len(data) * len(observed) // limit)
-    return Predictions.joined(
-        [
-            predict_dataset(member, fold.test.subset(ids), input, [share], guess)
-            for member, fold in zip(ensemble.members, data.by_person(len(ensemble.members)), strict=True)
-            for turn, share in enumerate(observed)
-            if (ids := [v.id for v in fold.test if int(share * v.length)][turn % stride :: stride])
-        ]
-    )
+class Situation(NamedTuple):
+    input: str
+    seen: tuple[float, float] | None
+    cuts: list[Cut]
 
 
-class Calls(NamedTuple):
-    confidence: Array  # (N, G) the probability of each step's likeliest label
-    right: Array  # (N, G) the frames on which that label is right
+def spread_over(data: Dataset, first: float, last: float, count: int) -> list[Cut]:
+    """Cuts between two shares of the video. The videos take turns, and the golden ratio spreads each one's cuts."""
+    videos, turns = list(data), np.arange(count)
+    shares = first + (last - first) * (turns * (5**0.5 - 1) / 2 % 1)
+    chosen = [videos[turn] for turn in turns * len(videos) // count]
+    cuts = [Cut(video, max(int(share * video.length), 1)) for video, share in zip(chosen, shares, strict=True)]
+    return [cut for cut in cuts if cut.frame < cut.video.length]
 
 
-def calls(probabilities: Array, counts: Array) -> Calls:
-    return Calls(probabilities.max(-1), np.take_along_axis(counts, probabilities.argmax(-1)[..., None], -1)[..., 0])
+def situations(data: Dataset, input: str, count: int) -> Iterator[Situation]:
+    """Each fifth of the video, and all of it without the length; or just the cuts that have recognised labels."""
+    if input == "recognised" and not data.recognised_at_every_cut:
+        shares = sorted(next(iter(data)).recognised)
+        videos = list(data)[:: -(-len(data) * len(shares) // (3 * count))]
+        yield Situation(input, (max(shares[0] - 0.05, 0), shares[-1] + 0.05), cuts_at(videos, shares))
+        return
+    for fifth in range(5):
+        seen = fifth / 5, (fifth + 1) / 5
+        yield Situation(input, seen, spread_over(data, *seen, count))
+    yield Situation(input, None, spread_over(data, 0, 1, 3 * count))
 
 
-def by_confidence(confidence: Array, frames: Array, bins: int) -> Array:
-    """(N, bins): each forecast's frames, summed by the confidence of their steps."""
-    cell = np.arange(len(frames))[:, None] * bins + np.minimum(confidence.astype(float) * bins, bins - 1).astype(int)
-    return np.bincount(cell.ravel(), frames.ravel(), len(frames) * bins).reshape(-1, bins)
+def held_out_calls(ensemble: Ensemble, data: Dataset, priors: TrainingPriors, situation: Situation) -> Calls:
+    """Each member's calls for the people whom it has not seen."""
+    parts, memberships = [], memberships_of(data.classes, data.hierarchy)
+    for member, fold in zip(ensemble.members, data.by_person(len(ensemble.members)), strict=True):
+        if cuts := [cut for cut in situation.cuts if cut.video.id in fold.test.videos]:
+            asked = Asked(member, prefixes_at(cuts, situation.input), None if situation.seen else priors)
+            parts.append(Calls.of(asked.frames(within_reach(asked)), cuts, memberships))
+    return Calls.joined(parts)
 
 
-def lowest_threshold(
-    confidence: Array, right: Array, total: Array, people: Jackknife, precisions: Array, slack: float
-) -> Array:
-    """For each precision, the `MEASURES` of the lowest threshold that reaches it. Coverage is in frames.
-
-    It must reach it by half a standard error over people, and with `slack` extra wrong frames, so that a
-    handful of lucky calls is not enough. Where none does, the threshold is infinite.
-    """
-    right, total = (by_confidence(confidence, frames, BINS)[:, ::-1].cumsum(1)[:, ::-1] for frames in (right, total))
-    supported = np.count_nonzero(people.by_person(total), axis=0) >= MIN_PEOPLE  # (BINS,)
-    right, total = people.sum(right), people.sum(total)  # (1 + people, BINS)
-    cautious = right / (total + slack)
-    assured = np.where(supported, cautious[0] - standard_error(cautious) / 2, 0)
-    rows = np.tile(NO_THRESHOLD, (len(precisions), 1))
-    for row, precision in zip(rows, precisions, strict=True):
-        reached = (assured >= precision) & (np.arange(BINS) >= round((precision - CONFIDENCE_MARGIN) * BINS))
-        if reached.any():
-            first = reached.argmax()
-            measured = interval(people.estimate(right[:, first] / total[:, first]))
-            row[:] = first / BINS, *np.clip(measured, 0, 1), total[0, first]
-    return rows
+def can_calibrate(data: Dataset, members: int) -> bool:
+    enough = len(data.people) >= max(MIN_PEOPLE, members) and max(video.length for video in data) >= 10
+    return enough and data.has_frame_labels
 
 
-def thresholds(predictions: Predictions, memberships: Array) -> Array:
-    """(precisions, 2, measures) for the fine and the coarse level. Coarse calls are made where fine ones are not."""
-    counts, people = predictions.counts(), Jackknife(predictions.people)
-    slack = float(np.mean([video.length for video in predictions.videos])) / 10
-    total = counts.sum(-1)
-    confidence, right = calls(predictions.probabilities, counts)
-    fine = lowest_threshold(confidence, right, total, people, PRECISIONS, slack)
-    coarse = np.tile(NO_THRESHOLD, (len(PRECISIONS), 1))
-    if memberships.size:
-        coarse_confidence, coarse_right = calls(predictions.probabilities @ memberships, counts @ memberships)
-        for threshold in np.unique(fine[:, 0]):
-            rest, rows = confidence < threshold, fine[:, 0] == threshold
-            coarse[rows] = lowest_threshold(
-                coarse_confidence, coarse_right * rest, total * rest, people, PRECISIONS[rows], slack
-            )
-    table = np.stack([fine, coarse], 1)
-    table[..., -1] /= max(total.sum(), 1)
-    return table
-
-
-def held_out_by_situation(
-    ensemble: Ensemble, data: Dataset, input: str, priors: TrainingPriors
-) -> Iterator[tuple[str, Predictions]]:
-    """Each situation that the training videos can stand for, and held-out forecasts in it. Early cuts come first."""
-    early, late = (sorted(next(iter(data)).recognised), ()) if input == "recognised" else (EARLY, LATE)
-    limit = min(MAX_PREFIXES, 300_000 // len(data.classes))
-    for cuts, guess in ((early, None), (late, None), ((*early, *late), priors)):
-        if cuts:
-            name = situation(input, cuts[0], None if guess else 1)
-            yield name, held_out(ensemble, data, input, cuts, guess, limit)
-
-
-def calibrate(ensemble: Ensemble, data: Dataset, priors: TrainingPriors) -> dict[str, Array]:
-    """Thresholds by situation, for each input that the ensemble can take."""
-    if len(data.people) < max(MIN_PEOPLE, len(ensemble.members)) or max(video.length for video in data) < 10:
-        return {}
-    inputs = ["features"] if ensemble.shape.dims else [kind for kind in data.inputs if kind != "features"]
-    return {
-        name: thresholds(unseen, memberships_of(data.classes, data.hierarchy))
-        for input in inputs
-        for name, unseen in held_out_by_situation(ensemble, data, input, priors)
+def calibrate(ensemble: Ensemble, data: Dataset, priors: TrainingPriors, effort: float = 1) -> Calibration:
+    """Thresholds for each input that the ensemble can take. A briefer training gets a briefer calibration."""
+    if not can_calibrate(data, len(ensemble.members)):
+        return Calibration()
+    shape = ensemble.shape
+    inputs: Sequence[str] = ["features"] if shape.dims else [kind for kind in data.inputs if kind != "features"]
+    count = max(int(min(CUTS_IN_A_FIFTH * min(2 * effort, 1), WORK / shape.classes / shape.actions)), 40)
+    measured = [each for input in inputs for each in situations(data, input, count) if each.cuts]
+    tables = {
+        situation(each.input, each.seen): thresholds(held_out_calls(ensemble, data, priors, each), not each.seen)
+        for each in with_bar(measured, "calibrating")
     }
-
-
-def levels(fine: Array, coarse: Array, table: Array | None, precision: float) -> Array:
-    """Each step's level: fine if sure enough, else coarse if sure enough, else unknown.
-
-    fine: (..., C) and coarse: (..., coarse labels) are probabilities; table is one of `thresholds`.
-    """
-    level, row = np.full(fine.shape[:-1], UNKNOWN), precision_row(precision)
-    if table is not None and row < len(PRECISIONS):
-        level[coarse.max(-1, initial=-1) >= table[row, COARSE, 0]] = COARSE
-        level[fine.max(-1) >= table[row, FINE, 0]] = FINE
-    return level
+    return Calibration(tables, None if shape.dims else plausibility_of(data))

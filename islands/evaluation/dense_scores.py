@@ -12,13 +12,13 @@ from islands.arrays import Array, Runs
 from islands.data.dataset import BACKGROUND, Video
 from islands.data.protocol import CELLS, cell_name, window
 from islands.errors import DataError
-from islands.evaluation.calibration import by_confidence, calls
 from islands.evaluation.intervals import Estimate, Jackknife, mean_of
-from islands.evaluation.priors import TrainingPriors, decide
+from islands.evaluation.priors import Rule, TrainingPriors, decide
 from islands.metrics import (
     CONFIDENCE_BINS,
     OVERLAPS,
     best_draw,
+    by_confidence,
     calibration_error,
     edit_score,
     f1,
@@ -26,6 +26,7 @@ from islands.metrics import (
     frames_right,
     moc,
     negative_log_likelihood,
+    own_choice,
     ratio,
     segment_matches,
     segments,
@@ -63,9 +64,11 @@ class Scoring:
 
     input: str = "true"
     with_length: bool = True
-    rules: tuple[str, ...] = ("likeliest",)  # from probabilities to labels; each gets its own rows
+    rules: tuple[Rule, ...] = ("likeliest",)  # from probabilities to labels; each gets its own rows
     leave_out: tuple[str, ...] = ()  # classes whose true frames are not scored
     every_metric: bool = False  # also edit, F1, NLL and calibration error
+    samples: int = 0  # independent futures to draw from a model that can, for Mean and Top-1 MoC
+    scenarios: bool = False  # also the Top-1 MoC of as many scenarios
 
 
 def label_tally(truth: Runs, forecast: Timelines, scored: Array) -> Tally:
@@ -93,7 +96,7 @@ def segment_tally(truth: Runs, draws: Sequence[Runs], ignored: set[int]) -> Tall
 
 def probability_tally(truth: Runs, forecast: Distributions, scored: Array) -> Tally:
     counts = truth.counts(np.minimum(forecast.edges, truth.ends[-1]), len(scored)) * scored  # (G, C)
-    (confidence, right), frames = calls(forecast.probabilities, counts), counts.sum(1)
+    (confidence, right), frames = own_choice(forecast.probabilities, counts), counts.sum(1)
     binned = by_confidence(np.tile(confidence, (3, 1)), np.stack([confidence * frames, right, frames]), CONFIDENCE_BINS)
     return {"nats": negative_log_likelihood(forecast.probabilities, counts).sum(), "by confidence": binned}
 
@@ -136,7 +139,7 @@ class Scorer:
         # As in MS-TCN, a stretch of background is never a segment.
         self.no_segment = {c for c, name in enumerate(classes) if name in (*scoring.leave_out, BACKGROUND)}
 
-    def tally(self, answer: Answer, rule: str) -> Tally | None:
+    def tally(self, answer: Answer, rule: Rule) -> Tally | None:
         """None if the video is so short that this window holds no frame."""
         video, cell, forecast = answer
         start, end = window(video.length, *cell)
@@ -170,7 +173,7 @@ class Scorer:
                 if not any(tally["total"].any() for tally in tallies[cell, rule]):
                     raise DataError(f"leave_out leaves no frame to score in a fold's {cell_name(*cell)} windows")
                 scores = cell_scores(tallies[cell, rule], people[cell, rule])
-                rows += [(rule, cell_name(*cell), metric, estimate) for metric, estimate in scores.items()]
+                rows += [(str(rule), cell_name(*cell), metric, estimate) for metric, estimate in scores.items()]
         table = pd.DataFrame(rows, columns=["rule", "cell", "metric", "estimate"])
         cells = table.groupby(["rule", "metric"], sort=False)["estimate"]
         means = [(rule, "mean", metric, mean_of(list(estimates))) for (rule, metric), estimates in cells]

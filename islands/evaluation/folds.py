@@ -25,7 +25,7 @@ class Measurement(NamedTuple):
 
 def training_job(spec: ModelSpec, train: Dataset, input: str, seed: int, effort: float, device: str) -> Job:
     """The job that gives a trained model. Those that differ only in how they forecast share one training."""
-    job = Job(train_predictor, spec.as_trained(), train, training_input(input), seed, effort, device)
+    job = Job(train_predictor, spec.as_trained(), train, training_input(input, train), seed, effort, device)
     return job if spec == spec.as_trained() else Job(with_settings, job, spec)
 
 

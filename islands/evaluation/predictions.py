@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from islands.data.dataset import Dataset, Video
 from islands.data.prefix import observe
 from islands.data.protocol import MAX_HORIZON, OBSERVED, window
 from islands.errors import DataError
-from islands.evaluation.forecasting import forecast_frames
-from islands.evaluation.priors import TrainingPriors
+from islands.evaluation.forecasting import Asked
 from islands.models.base import Predictor
+from islands.models.ensemble import Ensemble
+
+MAX_HELD_OUT = 1200  # forecasts
 
 
 @dataclass(frozen=True)
@@ -43,17 +45,15 @@ class Predictions:
         return counts
 
     @classmethod
+    def of(cls, videos: list[Video], observed: list[float], steps: list[Array], edges: list[Array]) -> Predictions:
+        """From each forecast's own steps (G, C) and edges. Shorter grids get empty steps at their end."""
+        places = np.arange(max(map(len, edges)))
+        filled = np.stack([each.take(places[:-1], axis=0, mode="clip") for each in steps])
+        return cls(videos, np.array(observed), filled, np.stack([each.take(places, mode="clip") for each in edges]))
+
+    @classmethod
     def joined(cls, parts: Sequence[Predictions]) -> Predictions:
-        """One set of all the parts. Shorter grids get empty steps at their end."""
-        steps = max(part.probabilities.shape[1] for part in parts)
-        missing = [steps - part.probabilities.shape[1] for part in parts]
-        pairs = list(zip(parts, missing, strict=True))
-        return cls(
-            [video for part in parts for video in part.videos],
-            np.concatenate([part.observed for part in parts]),
-            np.concatenate([np.pad(part.probabilities, [(0, 0), (0, n), (0, 0)], "edge") for part, n in pairs]),
-            np.concatenate([np.pad(part.edges, [(0, 0), (0, n)], "edge") for part, n in pairs]),
-        )
+        return cls.of(*([row for part in parts for row in getattr(part, field.name)] for field in fields(cls)))
 
 
 def predict_dataset(
@@ -61,23 +61,34 @@ def predict_dataset(
     data: Dataset,
     input: str,
     observed: Sequence[float] = OBSERVED,
-    guess: TrainingPriors | None = None,
-    rate: float = 1,
-    predicted: float = MAX_HORIZON,
+    even: bool = False,
 ) -> Predictions:
-    """Forecast the share `predicted` of each video after each cut. See `forecast_frames` for the rest."""
+    """Forecast half of each video after each cut. With `even`, in steps of 1% of it."""
     prefixes, horizons, videos, shares = [], [], [], []
     for video in data:
         usable = [share for share in observed if int(share * video.length)]
-        windows = [window(video.length, share, predicted) for share in usable]
+        windows = [window(video.length, share, MAX_HORIZON) for share in usable]
         prefixes += list(observe(video, [start for start, _ in windows], input))
         horizons += [min(end, video.length) - start for start, end in windows]
         videos += [video] * len(usable)
         shares += usable
     if not prefixes:
         raise DataError(f"{data.name}: no video is long enough to observe {max(observed):.0%} of it")
-    made = forecast_frames(predictor, prefixes, horizons, guess, rate)
-    return Predictions(videos, np.array(shares), made.probabilities, made.edges)
+    made = list(Asked(predictor, prefixes).frames(horizons, even))
+    return Predictions.of(videos, shares, [each.probabilities for each in made], [each.edges for each in made])
+
+
+def held_out(ensemble: Ensemble, data: Dataset, input: str) -> Predictions:
+    """Each member's forecasts for the people it has not seen, in even steps. Many videos take turns at the cuts."""
+    stride = -(-len(data) * len(OBSERVED) // MAX_HELD_OUT)
+    return Predictions.joined(
+        [
+            predict_dataset(member, fold.test.subset(ids), input, [share], even=True)
+            for member, fold in zip(ensemble.members, data.by_person(len(ensemble.members)), strict=True)
+            for turn, share in enumerate(OBSERVED)
+            if (ids := [v.id for v in fold.test if int(share * v.length)][turn % stride :: stride])
+        ]
+    )
 
 
 def hits(labels: Array, counts: Array) -> Array:

@@ -9,10 +9,14 @@ import numpy as np
 from islands.arrays import Array
 from islands.data.dataset import Dataset
 from islands.data.prefix import Prefix
-from islands.errors import DataError
+from islands.errors import DataError, is_number
 
 PLACES = 100  # in a video
-RULES = ("likeliest", "balanced")
+EXPONENTS = {"likeliest": 0, "balanced": 1}
+RULES = tuple(EXPONENTS)
+MAX_EXPONENT = 10
+
+Rule = str | float
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class TrainingPriors:
         longer = self.lengths[self.lengths > 1.25 * prefix.frames]
         return prefix._replace(length=float(np.median(longer)) if len(longer) else 1.5 * prefix.frames, known=False)
 
+    def still_going(self, cut: float, ahead: Array) -> Array:
+        """Of the training videos that went on past the cut, the share that went on so many frames more."""
+        return (self.lengths > cut + ahead[:, None]).sum(1) / max((self.lengths > cut).sum(), 1)
+
 
 def priors_of(data: Dataset) -> TrainingPriors:
     classes = len(data.classes)
@@ -49,17 +57,17 @@ def priors_of(data: Dataset) -> TrainingPriors:
     return TrainingPriors(profile, np.percentile([video.length for video in data], np.arange(101)))
 
 
-def balanced(probabilities: Array, shares: Array) -> Array:
-    """The best labels for MoC, in which a frame is worth one over its class's share."""
-    return (probabilities / shares).argmax(-1)
+def exponent_of(rule: Rule) -> float:
+    """A rule as a number. Anything that is no rule is refused."""
+    exponent = EXPONENTS.get(rule) if isinstance(rule, str) else rule
+    if exponent is None or not is_number(exponent) or not 0 <= exponent <= MAX_EXPONENT:
+        raise DataError(f"rule must be 'likeliest', 'balanced' or a number from 0 to {MAX_EXPONENT}, not {rule!r}")
+    return exponent
 
 
-def check_rule(rule: str) -> None:
-    if not isinstance(rule, str) or rule not in RULES:
-        raise DataError(f"rule must be 'likeliest' or 'balanced', not {rule!r}")
+def decide(probabilities: Array, rule: Rule, shares: Array) -> Array:
+    """A class number for each distribution: the largest p / share ** rule. probabilities, shares: (..., C).
 
-
-def decide(probabilities: Array, rule: str, shares: Array) -> Array:
-    """A class number for each distribution. probabilities, shares: (..., C)."""
-    check_rule(rule)
-    return probabilities.argmax(-1) if rule == "likeliest" else balanced(probabilities, shares)
+    Rule 0 gets the most frames right. Rule 1 is the best for MoC, in which a frame is worth 1 / its class's share.
+    """
+    return (probabilities / shares ** exponent_of(rule)).argmax(-1)

@@ -6,12 +6,14 @@ every other column is a name.
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from islands.evaluation.intervals import Estimate, difference, interval, mean_of
+from islands.evaluation.intervals import Estimate, aligned, difference, interval, mean_of
+from islands.metrics import ratio
 
 VALUES = ["value", "low", "high", "seed_sd", "folds", "seeds"]
 Pair = tuple[str, str]  # a method, and the one to subtract from it
@@ -25,6 +27,22 @@ def over_folds(table: pd.DataFrame) -> pd.DataFrame:
         by_seed = [mean_of([estimates[i] for i in at if seeds[i] == seed]) for seed in np.unique(seeds[at])]
         rows.append((at[0], *np.atleast_1d(np.array(key, dtype=object)), by_seed, len(set(folds[at]))))
     return pd.DataFrame(rows, columns=["order", *names, "by_seed", "folds"]).sort_values("order").drop(columns="order")
+
+
+def pooled_ratio(parts: Sequence[Estimate], wholes: Sequence[Estimate]) -> Estimate:
+    """The ratio of two sums over folds. Somebody who adds nothing to the whole says nothing of it, and is left out."""
+    (people, part), (_, whole) = aligned(parts), aligned(wholes)
+    part, whole = part.sum(0), whole.sum(0)
+    counted = whole[1:] < whole[0]
+    return Estimate(tuple(compress(people, counted)), ratio(part, whole)[np.append(True, counted)])
+
+
+def pooled_over_folds(table: pd.DataFrame) -> pd.DataFrame:
+    """From rows with the sums `part` and `whole` for each fold, to a scores table of their ratios, as of one fold."""
+    names = [column for column in table if column not in ("fold", "part", "whole")]
+    groups = table.groupby(names, sort=False)
+    rows = [(*key, 0, pooled_ratio(list(rows["part"]), list(rows["whole"]))) for key, rows in groups]
+    return pd.DataFrame(rows, columns=[*names, "fold", "estimate"])
 
 
 def measure_names(means: pd.DataFrame) -> list[str]:

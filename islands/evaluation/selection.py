@@ -12,7 +12,7 @@ from islands.evaluation.predictions import Predictions, hits
 from islands.losses import granularity_loss
 from islands.metrics import moc
 from islands.models.layers import DilatedStack
-from islands.training import Batch, seeded, train
+from islands.training import Batch, seeded, train, with_threads
 
 
 class Right(NamedTuple):
@@ -92,7 +92,7 @@ class Selector(nn.Module):
         return self.layers(probabilities)[..., 0]
 
     def answers_fine(self, choices: Choices) -> Array:
-        with torch.no_grad(), seeded(0):
+        with torch.no_grad(), with_threads(1):
             return (self(torch.as_tensor(choices.inputs)) > 0).numpy()
 
 
@@ -103,6 +103,7 @@ def train_selector(
     gamma: float,
     betas: list[float],
     effort: float = 1,
+    seed: int = 0,
 ) -> dict[float, tuple[float, Selector]]:
     """Minimise Eq. 9. For each β, keep the state with the best validation weighted accuracy, and that accuracy."""
     best: dict[float, tuple[float, Selector]] = {}
@@ -120,7 +121,7 @@ def train_selector(
     def loss(batch: Batch) -> Tensor:
         return granularity_loss(selector(batch["inputs"]), batch["right"], gamma)
 
-    with seeded(0):
+    with seeded(seed):
         selector = Selector(training.inputs.shape[-1], temporal)
         examples = {"inputs": training.inputs, "right": training.fine_is_right}
         train(selector, examples, loss, updates=updates, batch_size=32, after_update=check)

@@ -15,6 +15,8 @@ from islands.data.dataset import Dataset
 from islands.data.hierarchy import grouping, membership_matrix
 from islands.data.prefix import Prefix, between_actions
 from islands.errors import DataError
+from islands.futures import Futures
+from islands.models.dice import Dice
 from islands.training import training_updates
 
 
@@ -28,6 +30,7 @@ class Shape:
     length: float  # frames in a typical video
     actions: float  # in an average video
     longest: int  # the most actions in a video
+    even_grid: bool = False  # models of format 1 forecast in equal steps
 
     @classmethod
     def of(cls, data: Dataset, input: str) -> Shape:
@@ -52,6 +55,11 @@ class Shape:
         """The most actions in a sequence forecast. Greedy decoding of long sequences may never end."""
         return min(self.longest, max(round(self.actions), 24))
 
+    @property
+    def most_segments(self) -> int:
+        """Where a forecast of segments gives up, if it has neither ended nor reached its horizon."""
+        return max(10 * self.longest, 1000)
+
     def hidden(self, paper: int) -> int:
         """A hidden width: the paper's for features as wide as its own, and 64 for labels and narrow features."""
         return paper if self.dims >= 1024 else 64
@@ -74,6 +82,8 @@ class Predictor(nn.Module):
 
     forecasts_frames = True  # it has `predict`
     forecasts_sequences = False  # it has `predict_sequences`
+    draws_futures = False  # it has `draw_futures`, and knows that a video ends
+    samples = 0  # the futures behind its forecast
     reads_features = False  # if not, a recogniser turns features into labels for it
     needs_frame_labels = True  # to learn from; if not, lists of actions will do
     needs_recognised_labels = False
@@ -81,6 +91,8 @@ class Predictor(nn.Module):
     depends_on_horizon = False  # its forecast of a frame changes with how far ahead it is asked to look
     draws_at_random = False  # when it forecasts, so that a forecast would depend on the rest of its batch
     forecast_settings: tuple[str, ...] = ()  # settings that change the forecast, and not the training
+    calibration_settings: tuple[tuple[str, int], ...] = ()  # cheaper values of those, for held-out forecasts
+    training_length = 1.0  # the multiple of `training_updates` at which its learning curve has flattened
     loss_weights: tuple[str, ...] = ()  # settings of which at least one must be above 0
     annotate = staticmethod(between_actions)  # the examples on which its sequences are scored
 
@@ -102,7 +114,7 @@ class Predictor(nn.Module):
             raise DataError(f"{data.name} has frames without a label; only sequence models can be fitted to it")
 
     def updates(self, data: Dataset, effort: float) -> float:
-        return effort * training_updates(len(data) * self.shape.actions)
+        return effort * self.training_length * training_updates(len(data) * self.shape.actions)
 
     def learn(self, data: Dataset, input: str, effort: float) -> None:
         """Fit to the data. `effort` scales the number of updates."""
@@ -113,6 +125,25 @@ class Predictor(nn.Module):
 
     def predict_sequences(self, prefixes: Sequence[Prefix]) -> Sequences:
         raise NotImplementedError
+
+    def draw_futures(self, prefixes: Sequence[Prefix], until: Array, dice: Dice) -> list[Futures]:
+        """Each prefix's futures, up to their end or past its time `until` (N,), whichever comes first."""
+        raise NotImplementedError
+
+    def with_votes(self, prefixes: Sequence[Prefix], times: Array, votes: Array) -> Array:
+        """What `predict` gives, from the futures' votes (N, G, C) at those times."""
+        return votes
+
+
+class Sampler(Predictor):
+    """A model of whole futures."""
+
+    draws_futures = True
+
+    def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
+        drawn = self.draw_futures(prefixes, times[:, -1], Dice(self.samples))
+        votes = [futures.votes(t, self.shape.classes).probabilities for futures, t in zip(drawn, times, strict=True)]
+        return self.with_votes(prefixes, times, np.stack(votes))
 
 
 class SequencePredictor(Predictor):

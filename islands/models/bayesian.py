@@ -1,7 +1,7 @@
 """Scarafoni et al. 3.2 and 4.6: a recurrent predictor, and three ways to make it unsure."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,10 +13,8 @@ from islands.data.prefix import Prefix
 from islands.losses import coarse_loss, dirichlet_loss, sampled_logit_loss
 from islands.models.base import Shape
 from islands.models.segment_network import NextSegment, SegmentNetwork
-from islands.models.settings import Weight, Width
+from islands.models.settings import Samples, Weight, Width
 from islands.training import Batch, train
-
-ROLLOUTS = 16
 
 
 class Duration(NamedTuple):
@@ -31,21 +29,32 @@ class GaussianLogits(NamedTuple):
     variance: Tensor  # (B, C)
 
 
-def common_noise(rows: int, columns: int, step: int) -> Tensor:
+def common_noise(rows: int, rollouts: int, columns: int, step: int) -> Tensor:
     """Gaussian noise that is the same for every prefix, so a forecast does not depend on its batch."""
-    noise = torch.randn(ROLLOUTS, columns, generator=torch.Generator().manual_seed(step))
-    return noise.repeat(rows // ROLLOUTS, 1)
+    noise = torch.randn(rollouts, columns, generator=torch.Generator().manual_seed(step))
+    return noise.repeat(rows // rollouts, 1)
 
 
 class Recurrent(SegmentNetwork):
-    """The plain predictor: an ensemble's member or, with `sampling`, the test-time dropout model."""
+    """The plain predictor: an ensemble's member or, with `sampling`, the test-time dropout model.
 
-    forecast_settings = ("sampling",)
+    durations: whether a forecast takes each one's mean, or draws it. rollouts: how many it averages, if it draws.
+    """
+
+    forecast_settings = ("sampling", "durations", "rollouts")
     groups: Tensor
 
-    def __init__(self, shape: Shape, width: Width = 64, sampling: bool = False) -> None:
+    def __init__(
+        self,
+        shape: Shape,
+        width: Width = 64,
+        sampling: bool = False,
+        durations: Literal["mean", "sampled"] = "mean",
+        rollouts: Samples = 16,
+    ) -> None:
         super().__init__(shape, width, dropout=0.2)
-        self.draws_at_random = sampling
+        self.draws_at_random, self.durations = sampling, durations
+        self.rollouts = rollouts if sampling or durations == "sampled" else 1
         self.mean = nn.Linear(128, shape.classes)
         self.rest = nn.Linear(128, 2)  # mean and spread of the cube root of the segment's remainder
         self.register_buffer("groups", shape.memberships(), persistent=False)
@@ -66,16 +75,22 @@ class Recurrent(SegmentNetwork):
 
     def learn(self, data: Dataset, input: str, effort: float) -> None:
         examples = self.transcripts(data)
-        counts = examples["segment_count"]
-        size, updates = max(round(160 / counts.mean()), 2), effort * 170 * counts.sum() ** 0.18
-        train(self, examples, self.loss, updates=updates, batch_size=size)
+        videos = max(round(160 / examples["segment_count"].mean()), 2)  # in a batch of about 160 segments
+        train(self, examples, self.loss, updates=self.updates(data, effort), batch_size=videos)
+
+    def draw_logits(self, hidden: Tensor, noise: Tensor) -> Tensor:
+        return self.mean(hidden)
 
     def propose(self, hidden: Tensor, step: int) -> NextSegment:
-        logits, rest = self.mean(hidden), self.remainder(hidden).mean.clamp(min=0.1) ** 3
-        return NextSegment.likeliest(rest, logits)
+        """Eq. 4: draw what this model draws, and go on from that."""
+        noise = common_noise(len(hidden), self.rollouts, 1 + self.shape.classes, step)
+        root, spread = self.remainder(hidden)
+        if self.durations == "sampled":
+            root = root + spread * noise[:, 0]
+        return NextSegment.likeliest(root.clamp(min=0.1) ** 3, self.draw_logits(hidden, noise[:, 1:]))
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
-        return self.roll_out(prefixes, times, ROLLOUTS if self.draws_at_random else 1)
+        return self.roll_out(prefixes, times, self.rollouts)
 
 
 class Bayesian(Recurrent):
@@ -87,9 +102,17 @@ class Bayesian(Recurrent):
     calibrated_by_default = True
     loss_weights = ("sampled", "dirichlet")
 
-    def __init__(self, shape: Shape, width: Width = 64, sampled: Weight = 1, dirichlet: Weight = 0.02) -> None:
-        super().__init__(shape, width)
-        self.sampled, self.dirichlet = sampled, dirichlet
+    def __init__(
+        self,
+        shape: Shape,
+        width: Width = 64,
+        sampled: Weight = 1,
+        dirichlet: Weight = 0.02,
+        durations: Literal["mean", "sampled"] = "sampled",
+        rollouts: Samples = 16,
+    ) -> None:
+        super().__init__(shape, width, durations=durations)
+        self.sampled, self.dirichlet, self.rollouts = sampled, dirichlet, rollouts
         self.spread = nn.Linear(128, shape.classes)
         self.scale = nn.Parameter(torch.tensor([-3.0, -1.0]))
 
@@ -106,14 +129,7 @@ class Bayesian(Recurrent):
         sampled = sampled_logit_loss(mean, variance, action, noise).mean() + coarse_loss(mean, action, self.groups)
         return self.dirichlet * (fine + coarse).mean() + self.sampled * sampled
 
-    def propose(self, hidden: Tensor, step: int) -> NextSegment:
-        """Eq. 4: draw logits and a duration, and go on from that draw."""
-        noise = common_noise(len(hidden), self.shape.classes + 1, step)
+    def draw_logits(self, hidden: Tensor, noise: Tensor) -> Tensor:
+        """noise: (B, C) standard Gaussian numbers."""
         mean, variance = self.logits(hidden)
-        logits = mean + variance.sqrt() * noise[:, 1:]
-        middle, spread = self.remainder(hidden)
-        rest = (middle + spread * noise[:, 0]).clamp(min=0.1) ** 3
-        return NextSegment.likeliest(rest, logits)
-
-    def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
-        return self.roll_out(prefixes, times, ROLLOUTS)
+        return mean + variance.sqrt() * noise

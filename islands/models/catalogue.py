@@ -5,8 +5,10 @@ from typing import Any
 from islands.errors import DataError, unknown
 from islands.models.baselines import Grammar, MostFrequent, NearestNeighbour, RepeatLast
 from islands.models.bayesian import Bayesian, Recurrent
-from islands.models.blend import Blend
 from islands.models.cycle_consistency import CycleConsistency
+from islands.models.forecaster import Forecaster
+from islands.models.format1.blend import Blend
+from islands.models.look_up import LookUp
 from islands.models.next_action import NextAction
 from islands.models.rnn import RNN
 from islands.models.seq2seq import Seq2Seq
@@ -18,7 +20,8 @@ from islands.models.weak import Weak
 from islands.models.weak_clocked import ClockedWeak
 
 MODELS = {
-    "islands": ModelSpec(Blend, members=3),
+    "islands": ModelSpec(Forecaster),
+    "look_up": ModelSpec(LookUp),
     "repeat_last": ModelSpec(RepeatLast),
     "most_frequent": ModelSpec(MostFrequent),
     "trigram": ModelSpec(Trigram),
@@ -37,6 +40,7 @@ MODELS = {
     "cycle_consistency": ModelSpec(CycleConsistency, members=3),
     "temporal_aggregates": ModelSpec(TemporalAggregates, members=3),
 }
+RETIRED = {"islands_0.1": ModelSpec(Blend)}  # saved files may hold these
 
 
 def model_spec(model: str, **settings: Any) -> ModelSpec:

@@ -99,7 +99,7 @@ class CycleConsistency(Predictor):
         }
         del prefixes, pairs  # wide features are large
         self.reader.adapt(np.asarray(examples["observed"]))
-        train(self, examples, self.loss, updates=effort * 110 * len(data) ** 0.3, batch_size=32)
+        train(self, examples, self.loss, updates=self.updates(data, effort), batch_size=32)
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         observed, clock = torch.as_tensor(on_grid(prefixes)), torch.as_tensor(progress(prefixes, self.shape))

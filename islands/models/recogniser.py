@@ -9,8 +9,10 @@ from torch import Tensor, nn
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset
 from islands.data.prefix import PROBES, WINDOWS, Prefix, at_random_cuts, on_grid
+from islands.futures import Futures
 from islands.losses import cross_entropy
 from islands.models.base import Predictor, Sequences, Shape
+from islands.models.dice import Dice
 from islands.models.layers import InputEncoder
 from islands.training import Batch, draw_seed, train
 
@@ -38,6 +40,7 @@ class Recognising(Predictor):
         super().__init__(shape)
         self.forecaster, self.reader = forecaster, InputEncoder(shape)
         self.forecasts_frames, self.forecasts_sequences = forecaster.forecasts_frames, forecaster.forecasts_sequences
+        self.draws_futures, self.samples = forecaster.draws_futures, forecaster.samples
         self.calibrated_by_default = forecaster.calibrated_by_default
         self.recogniser = nn.Sequential(
             self.reader, nn.Linear(shape.dims, 64), nn.ReLU(), nn.Dropout(0.2), nn.Linear(64, shape.classes)
@@ -55,7 +58,7 @@ class Recognising(Predictor):
             self.recogniser,
             {"observed": observed, "labels": labels},
             self.loss,
-            updates=300 * effort,
+            updates=self.updates(data, effort),
             batch_size=32,
         )
         self.forecaster.learn(data, "true", effort)
@@ -70,6 +73,12 @@ class Recognising(Predictor):
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         return self.forecaster.predict(self.recognise(prefixes), times)
+
+    def draw_futures(self, prefixes: Sequence[Prefix], until: Array, dice: Dice) -> list[Futures]:
+        return self.forecaster.draw_futures(self.recognise(prefixes), until, dice)
+
+    def with_votes(self, prefixes: Sequence[Prefix], times: Array, votes: Array) -> Array:
+        return self.forecaster.with_votes(self.recognise(prefixes), times, votes)
 
     def predict_sequences(self, prefixes: Sequence[Prefix]) -> Sequences:
         return self.forecaster.predict_sequences(self.recognise(prefixes))

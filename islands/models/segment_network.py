@@ -15,7 +15,9 @@ from islands.errors import DataError
 from islands.models.base import Predictor, Shape
 from islands.training import Batch
 
-MAX_SEGMENTS = 64  # read in one go, and forecast
+MAX_SEGMENTS = 64  # read in one go
+
+Masks = torch.Generator | None
 
 
 class NextSegment(NamedTuple):
@@ -56,28 +58,31 @@ class SegmentNetwork(Predictor):
         self.layers = nn.ModuleList([nn.GRU(128, width, batch_first=True), nn.GRU(width, width, batch_first=True)])
         self.out = nn.Linear(width, 128)
 
-    def drop(self, x: Tensor) -> Tensor:
-        return F.dropout(x, self.dropout, self.training or self.draws_at_random)
+    def drop(self, x: Tensor, masks: Masks) -> Tensor:
+        """Dropout: in training, and in a forecast that brings a generator for its `masks`."""
+        if masks is None:
+            return F.dropout(x, self.dropout, self.training)
+        return x * torch.empty_like(x).bernoulli_(1 - self.dropout, generator=masks) / (1 - self.dropout)
 
-    def embed(self, actions: Tensor, lengths: Tensor) -> Tensor:
+    def embed(self, actions: Tensor, lengths: Tensor, masks: Masks) -> Tensor:
         one_hot = F.one_hot(actions.clamp(min=0), self.shape.classes)
-        return self.drop(self.into(torch.cat([one_hot, lengths[..., None]], -1)).relu())
+        return self.drop(self.into(torch.cat([one_hot, lengths[..., None]], -1)).relu(), masks)
 
-    def histories(self, actions: Tensor, lengths: Tensor) -> Tensor:
+    def histories(self, actions: Tensor, lengths: Tensor, masks: Masks = None) -> Tensor:
         """Both layers' states before each of the (B, M) segments: (B, M, layers, width)."""
-        x, states = self.embed(actions, lengths), []
+        x, states = self.embed(actions, lengths, masks), []
         for layer in self.layers:
             x = layer(x)[0]
             states.append(F.pad(x, (0, 0, 1, 0))[:, :-1])
         return torch.stack(states, 2)
 
-    def step(self, state: Tensor, action: Tensor, length: Tensor) -> Stepped:
+    def step(self, state: Tensor, action: Tensor, length: Tensor, masks: Masks = None) -> Stepped:
         """Read one more segment. state: (B, layers, width)."""
-        x, states = self.embed(action, length)[:, None], []
+        x, states = self.embed(action, length, masks)[:, None], []
         for i, layer in enumerate(self.layers):
             x = layer(x, state[None, :, i].contiguous())[0]
             states.append(x)
-        return Stepped(self.drop(self.out(self.drop(x[:, 0])).relu()), torch.cat(states, 1))
+        return Stepped(self.drop(self.out(self.drop(x[:, 0], masks)).relu(), masks), torch.cat(states, 1))
 
     def transcripts(self, data: Dataset) -> dict[str, Array]:
         """Each video's segments, in pieces if there are very many."""
@@ -114,6 +119,7 @@ class SegmentNetwork(Predictor):
 
     def roll_out(self, prefixes: Sequence[Prefix], times: Array, samples: int) -> Array:
         """Forecast segment after segment. Each frame takes its segment's distribution, averaged over samples."""
+        masks = torch.Generator().manual_seed(0) if self.draws_at_random else None
         scale = np.array([self.shape.actions / p.length for p in prefixes])
         actions = torch.as_tensor(pad([p.runs.actions[-MAX_SEGMENTS:] for p in prefixes]))
         lengths = torch.as_tensor(pad([p.runs.lengths[-MAX_SEGMENTS:] for p in prefixes], 0) * scale[:, None]).float()
@@ -121,7 +127,7 @@ class SegmentNetwork(Predictor):
         state, action, seen, grid = (
             x.repeat_interleave(samples, 0)
             for x in (
-                self.histories(actions, lengths)[rows, last],
+                self.histories(actions, lengths, masks)[rows, last],
                 actions[rows, last],
                 lengths[rows, last],
                 torch.as_tensor(times * scale[:, None]).float(),
@@ -132,9 +138,9 @@ class SegmentNetwork(Predictor):
         changes = torch.zeros(len(prefixes), times.shape[1] + 1, self.shape.classes)
         changes[:, 0] = previous[::samples] * samples
         now = torch.zeros(len(action))
-        for step in range(MAX_SEGMENTS):
-            rest, p, following, stretch = self.propose(self.step(state, action, seen).hidden, step)
-            state = self.step(state, action, seen + rest).state
+        for step in range(max(MAX_SEGMENTS, 2 * self.shape.longest)):
+            rest, p, following, stretch = self.propose(self.step(state, action, seen, masks).hidden, step)
+            state = self.step(state, action, seen + rest, masks).state
             first = torch.searchsorted(grid, (now + rest)[:, None])[:, 0]
             changes.index_put_((owner, first), p - previous, accumulate=True)
             now, action, seen, previous = now + rest + stretch, following, stretch, p

@@ -33,8 +33,12 @@ FLAG = Allowed("True or False", lambda value: isinstance(value, bool | np.bool_)
 WIDTH = whole_number(1, MAX_WIDTH)
 MEMBERS = whole_number(1, MAX_MEMBERS)
 SEED = whole_number(0, 2**63 - 1)
+SHARE = Allowed("a number from 0 to 1", lambda value: is_number(value) and 0 <= value <= 1)
+SAMPLES = whole_number(1, 10_000)
 
-Share = Annotated[float, Allowed("a number from 0 to 1", lambda value: is_number(value) and 0 <= value <= 1)]
+Share = Annotated[float, SHARE]
+ShareOrDefault = Annotated[float | None, or_none(SHARE)]
+Samples = Annotated[int, SAMPLES]
 Weight = Annotated[float, Allowed("a number from 0 to 1,000,000", lambda value: is_number(value) and 0 <= value <= 1e6)]
 Steps = Annotated[int, whole_number(1, 10_000)]
 Width = Annotated[int, WIDTH]
@@ -65,7 +69,8 @@ def defaults_of(kind: type) -> dict[str, Any]:
 def check_settings(kind: type, settings: Mapping[str, Any]) -> None:
     """Refuse a setting that this model lacks, or whose value has the wrong type or range."""
     annotations = get_type_hints(kind.__init__, include_extras=True)  # type: ignore[misc]
-    allowed = {name: allowed_by(annotations.get(name, object)) for name in defaults_of(kind)} | {"members": MEMBERS}
+    allowed = {name: allowed_by(annotations.get(name, object)) for name in defaults_of(kind)}
+    allowed |= {"members": MEMBERS, "holds_out": FLAG}
     for name, value in settings.items():
         if name not in allowed:
             raise DataError(unknown("setting", name, allowed))

@@ -23,21 +23,23 @@ CALIBRATION_MEMBERS = 3
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """A model's class and settings. With several `members`, each holds out its share of the people."""
+    """A model's class and settings. Several `members` each hold out their share of the people, if `holds_out`."""
 
     kind: type[Predictor]
     settings: dict[str, Any] = field(default_factory=dict)
     members: int = 1
+    holds_out: bool = True
 
     def __repr__(self) -> str:
         settings = self.settings | ({"members": self.members} if self.members > 1 else {})
+        settings |= {} if self.holds_out else {"holds_out": False}
         return f"{self.kind.__name__}({', '.join(f'{name}={value!r}' for name, value in settings.items())})"
 
     def but(self, **changes: Any) -> ModelSpec:
         """The same model with other settings. This is where every setting is checked."""
         check_settings(self.kind, changes)
-        members = changes.pop("members", self.members)
-        changed = replace(self, settings=self.settings | changes, members=members)
+        members, holds_out = changes.pop("members", self.members), changes.pop("holds_out", self.holds_out)
+        changed = ModelSpec(self.kind, self.settings | changes, members, holds_out)
         if members > 1 and not self.kind.forecasts_frames:
             raise DataError("members must be 1 for a sequence model: only forecasts of frames can be averaged")
         if self.kind.loss_weights and not any(changed.every_setting[name] for name in self.kind.loss_weights):
@@ -56,12 +58,15 @@ class ModelSpec:
 
     def for_calibration(self) -> ModelSpec:
         """An ensemble of this model, whose members can each forecast for people whom they have not seen."""
-        return self if self.members > 1 else replace(self, members=CALIBRATION_MEMBERS)
+        if self.members > 1 and self.holds_out:
+            return self
+        return ModelSpec(self.kind, self.settings | dict(self.kind.calibration_settings), CALIBRATION_MEMBERS)
 
     def build(self, shape: Shape) -> Predictor:
         """An untrained model."""
         if self.members > 1:
-            return Ensemble(shape, [replace(self, members=1).build(shape) for _ in range(self.members)])
+            members = [replace(self, members=1).build(shape) for _ in range(self.members)]
+            return Ensemble(shape, members, self.holds_out)
         if shape.dims and not self.kind.reads_features:
             return Recognising(shape, self.kind(replace(shape, dims=0), **self.settings))
         return self.kind(shape, **self.settings)
@@ -85,7 +90,7 @@ def train_predictor(
     with seeded(seed, torch.get_num_threads() if shape.dims >= WIDE else 1, device):
         predictor = spec.build(shape).to(device)
         predictor.check(data)
-        predictor.learn(data, training_input(input), effort)
+        predictor.learn(data, training_input(input, data), effort)
     return predictor.cpu().eval().requires_grad_(False)
 
 

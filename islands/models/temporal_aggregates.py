@@ -103,7 +103,7 @@ class TemporalAggregates(Predictor):
         }
         del prefixes  # wide features are large
         self.reader.adapt(examples["observed"])
-        train(self, examples, self.loss, updates=effort * 130 * len(data) ** 0.3, batch_size=32, lr=5e-3)
+        train(self, examples, self.loss, updates=self.updates(data, effort), batch_size=32, lr=5e-3)
 
     def predict(self, prefixes: Sequence[Prefix], times: Array) -> Array:
         past = self(torch.as_tensor(on_grid(prefixes)), torch.as_tensor(progress(prefixes, self.shape)))

@@ -16,10 +16,14 @@ ACTION_COLOURS = [
     "#EE8866", "#117733", "#FFCCCC", "#999933", "#AA4499", "#99DDC8", "#8C510A", "#77AADD",
     "#EEDD88", "#225555", "#CC6677", "#BBCC33", "#C2A5CF", "#663333", "#44BB99", "#6666CC",
 ]  # fmt: skip
-IDLE = {"idle", "background", "start", "end", "SIL"}
+IDLE = {"idle", "background", "start", "end", "SIL", "between_steps"}
 
 METHOD_COLOURS = {
     "Ours": "#000000",
+    "Ours, cross-fitted": "#555555",
+    "Repeat last": "#AAAAAA",
+    "Look-up": "#BBCC33",
+    "TCN": GREEN,
     "RNN": SKY,
     "Supervised": BROWN,
     "Weak": "#882255",

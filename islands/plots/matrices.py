@@ -13,12 +13,13 @@ from islands.data.summary import shortened
 from islands.plots.style import styled
 
 
-def heat(ax: Axes, table: pd.DataFrame, numbers: str | None, **style: Any) -> None:
+def heat(ax: Axes, table: pd.DataFrame, numbers: str | None, shades: pd.DataFrame | None = None, **style: Any) -> None:
+    """numbers: the format in which the cells show their values, if they do. shades: other values to colour them by."""
     sns.heatmap(
-        table,
+        table if shades is None else shades,
         ax=ax,
         cmap="Blues",
-        annot=bool(numbers),
+        annot=table if numbers else False,
         fmt=numbers or "",
         cbar=not numbers,
         annot_kws={"fontsize": 8},

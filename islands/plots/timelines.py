@@ -36,6 +36,7 @@ class ForecastView(NamedTuple):
     edges: Array  # (G + 1,) frames after the cut
     steps: Array  # (G, C) probabilities
     likeliest: Runs
+    going: Array  # (G,) the probability that the video still goes on
 
 
 def bar(
@@ -163,7 +164,9 @@ def draw_forecast(
     rows = ["likeliest", f"islands at {precision:.0%}", *([] if truth is None else ["what happened"])]
     with styled(WIDTH, 4.1) as figure:
         top, ax = figure.subplots(2, sharex=True, height_ratios=[3.6, len(rows)])
-        stack(top, (cut + forecast.edges) / fps, forecast.steps, colours, names)
+        stack(top, (cut + forecast.edges) / fps, forecast.steps * forecast.going[:, None], colours, names)
+        if forecast.going[-1] < 0.8:
+            top.text(span, 0.97, "the video has ended ", ha="right", va="top", fontsize=8, color=GREY)
         top.text(cut / fps / 2, 0.5, "observed", ha="center", color=GREY)
         top.set_title(f"A forecast from {forecast.input}{'' if forecast.input == 'features' else ' labels'}")
         timelines = {0: forecast.likeliest}

@@ -22,43 +22,75 @@ class Claim(NamedTuple):
     where: dict[str, Any]
     margin: float = 0
     note: str = ""
-    uninformative: tuple[tuple[str | None, str], ...] = ()  # a data set, or None for all; and why its rows cannot tell
+    uninformative: tuple[tuple[str, str], ...] = ()  # a data set, and why its rows cannot tell
+    curve: tuple[str, str] | None = None  # the experiment and network with the learning curve of the favoured row
+    across_beta: bool = False  # it is one claim about all β together, and not one for each
 
 
 LOOPS = (("mpii", "Greedy decoding loops on these long sequences."),)
-END_TOKEN = ((None, "Our losses cover the end token too, so these rows mostly measure when the decoder stops."),)
-UNEQUAL_DURATIONS = ((None, "Only our Bayesian predictor samples durations, which alone could explain the gap."),)
-STILL_GAINS = "On validation people the weak model still gains from longer training."
-STILL_LEARNING = (("breakfast", STILL_GAINS), ("50salads_lea", STILL_GAINS))
 FEW_STEPS = "The paper tests this on Charades only, and attends over many more steps than our 20."
 SHORT_LSTM = "The paper's LSTM reads every frame's features. Ours reads at most 20 steps, which is far easier."
 PAPERS_GAP = "The margin is the paper's own gap with Fisher vectors."
+SURE = "A frame is sure if one label has over half of the probability."
+OWN_READING = "This is the paper's NLL, as we read it."
+CROSSOVER = "γ = 2 must beat γ = 0 at β = 0.25, and lose to it at β = 2."
 ON_VALIDATION = "On validation people."
 
 
 def sequences(text: str, section: str, method: str, other: str, where: dict[str, Any], **more: Any) -> Claim:
-    return Claim(text, f"{NG}, {section}", "sequences", [method], [other], where, **more)
+    curve = "sequences_curves", method
+    return Claim(text, f"{NG}, {section}", "sequences", [method], [other], where, curve=curve, **more)
 
 
 def losses(text: str, method: str, others: list[str], where: dict[str, Any]) -> Claim:
-    return Claim(text, f"{NG}, V-E", "losses", [method], others, where, uninformative=END_TOKEN)
+    """A sum of losses takes the learning curve of the future factor, which is the part that learns slowest."""
+    curve = "losses_curves", method if method in ("Past only", "Transport alone") else "Future only"
+    return Claim(text, f"{NG}, V-E", "losses", [method], others, where, uninformative=LOOPS, curve=curve)
 
 
 def context(text: str, method: str) -> Claim:
-    return Claim(text, f"{NG}, V-G", "context", [method], ["Three actions"], NEXT)
+    curve = "sequences_curves", "Encoder-decoder"
+    return Claim(text, f"{NG}, V-G", "context", [method], ["Three actions"], NEXT, curve=curve)
 
 
 def dense(text: str, section: str, method: str, other: str, where: dict[str, Any], **more: Any) -> Claim:
-    return Claim(text, f"{NG}, {section}", "dense", [method], [other], MOC | where, **more)
+    curve = "dense_curves", method
+    return Claim(text, f"{NG}, {section}", "dense", [method], [other], MOC | where, curve=curve, **more)
 
 
 def weak_setting(text: str, others: list[str]) -> Claim:
-    return Claim(text, f"{NG}, V-H", "weak_sweep", [PAPER_SETTINGS], others, MOC, note=ON_VALIDATION)
+    curve = "dense_curves", "Weak"
+    return Claim(text, f"{NG}, V-H", "weak_sweep", [PAPER_SETTINGS], others, MOC, note=ON_VALIDATION, curve=curve)
 
 
-def probabilities(text: str, methods: list[str], other: str, metric: str) -> Claim:
-    where = UNSCALED | {"metric": metric}
-    return Claim(text, f"{SCARAFONI}, 4.6", "probabilities", methods, [other], where, uninformative=UNEQUAL_DURATIONS)
+def islands_exist(text: str, method: str, other: str, metric: str, margin: float = 0) -> list[Claim]:
+    return [
+        Claim(f"{text}, for {whose}", f"{SCARAFONI}, 1", "sureness", [method], [other], where, margin, SURE)
+        for whose, predictor in (("their predictor", "Bayesian"), ("ours", "Ours"))
+        for where in [{"metric": metric, "predictor": predictor}]
+    ]
+
+
+def selection(text: str, section: str, method: str, other: str, where: dict[str, Any], **more: Any) -> Claim:
+    return Claim(text, f"{SCARAFONI}, {section}", "selectors", [method], [other], SELECTED | where, **more)
+
+
+def probabilities(text: str, methods: list[str], other: str, metric: str, note: str = "") -> list[Claim]:
+    """The paper is silent on durations, so each of these claims is judged both ways."""
+    return [
+        Claim(
+            f"{text}, with {durations} durations",
+            f"{SCARAFONI}, 4.6",
+            "probabilities",
+            methods,
+            [other],
+            where,
+            0,
+            note,
+        )
+        for durations in ("mean", "sampled")
+        for where in [UNSCALED | {"metric": metric, "durations": durations}]
+    ]
 
 
 CLAIMS = [
@@ -84,7 +116,6 @@ CLAIMS = [
         "Supervised",
         {"dataset": "breakfast"},
         margin=1.4,
-        uninformative=STILL_LEARNING,
         note=PAPERS_GAP,
     ),
     dense(
@@ -94,14 +125,16 @@ CLAIMS = [
         "Supervised",
         {"dataset": SALADS},
         margin=6.05,
-        uninformative=STILL_LEARNING,
         note=PAPERS_GAP,
     ),
     weak_setting("γ = 2 is best in Eq. 16", ["γ = 1", "γ = 5", "γ = 10"]),
     weak_setting("Eq. 16's first term helps", ["No first term"]),
     weak_setting("The bidirectional encoder helps", ["One direction"]),
     weak_setting("The input's width is the best width", ["Half the width", "Twice the width"]),
-    Claim("Selection never hurts", f"{SCARAFONI}, 4.2", "selectors", [PAPER_GAMMA], ["always fine"], SELECTED, 1),
+    *islands_exist("Most of the future is sea", "sea", "", "share of frames", margin=-50),
+    *islands_exist("Over 1% of the future is in detached islands", "detached", "", "share of frames", margin=-1),
+    *islands_exist("Detached islands are right more often than the sea", "detached", "sea", "frames right"),
+    selection("Selection never hurts", "4.2", PAPER_GAMMA, "always fine", {}, margin=1),
     Claim(
         "The Bayesian predictor gains most",
         f"{SCARAFONI}, 4.2",
@@ -110,19 +143,24 @@ CLAIMS = [
         ["Cycle Consistency", "Temporal Aggregates"],
         SELECTED,
     ),
-    Claim("The TCN beats the MLP", f"{SCARAFONI}, 4.3", "selectors", [PAPER_GAMMA], ["MLP, γ = 1/β"], SELECTED),
-    Claim(
-        "Fine frames grow with γ",
-        f"{SCARAFONI}, 4.5",
-        "selectors",
-        ["γ = 0"],
-        ["γ = 4"],
-        {"metric": "coarse frames", "beta": "0.5"},
-        note=ON_VALIDATION,
+    selection("The TCN beats the MLP", "4.3", PAPER_GAMMA, "MLP, γ = 1/β", {}, curve=("selectors_curves", "TCN")),
+    selection(
+        "The best γ grows with 1/β",
+        "4.4",
+        "high γ for low β",
+        "high γ for high β",
+        {},
+        across_beta=True,
+        note=CROSSOVER,
     ),
-    probabilities("The Bayesian predictor has the lowest NLL", ["Ensemble", "Dropout"], "Bayesian", "NLL"),
-    probabilities("The Bayesian predictor is the surest", ["Ensemble", "Dropout"], "Bayesian", "NLL of own choice"),
-    probabilities("The ensemble is closest to the data", ["Bayesian", "Dropout"], "Ensemble", "Eq. 10"),
+    selection("Fine frames grow with γ", "4.5", "γ = 0", "γ = 4", {"metric": "coarse frames", "beta": "0.5"}),
+    *probabilities(
+        "The Bayesian predictor is the surest", ["Ensemble", "Dropout"], "Bayesian", "NLL of own choice", OWN_READING
+    ),
+    *probabilities(
+        "The Bayesian predictor has the lowest NLL of the truth", ["Ensemble", "Dropout"], "Bayesian", "NLL"
+    ),
+    *probabilities("The ensemble is closest to the data", ["Bayesian", "Dropout"], "Ensemble", "Eq. 10"),
 ]
 
 # Claims about the papers' own features, with their sections.

@@ -38,6 +38,10 @@ class Report:
                 made.savefig(partial, metadata=metadata)
         return display(made)
 
+    def keep(self, name: str, table: pd.DataFrame) -> None:
+        """Write a table that a lesson reads, without showing it."""
+        write_csv(table.reset_index(), self.lab.folder / f"{name}.csv", self.lab.staging)
+
     def draw(
         self, name: str, experiment: str, make: Callable[[pd.DataFrame], pd.DataFrame | Figure], **only: Any
     ) -> None:

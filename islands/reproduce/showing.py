@@ -8,12 +8,15 @@ from typing import Any
 import pandas as pd
 from IPython.display import Image, Markdown, display
 
+from islands.data.benchmarks import TABLE
+from islands.data.dataset import Dataset
+from islands.data.load import load_dataset
 from islands.evaluation.results import pick
 from islands.files import COMMITTED
 
 # A saved table's row names; the other columns hold its numbers.
 ROW_NAMES = {"dataset", "input", "method", "predictor", "hierarchy", "request", "level", "rule", "metric", "people"}
-ROW_NAMES |= {"beta", "scaling", "claim", "source", "cell"}
+ROW_NAMES |= {"beta", "scaling", "claim", "source", "cell", "durations", "label"}
 
 
 def source(*things: Any) -> Markdown:
@@ -36,6 +39,11 @@ def stored_table(name: str, columns: Sequence[str] | None = None, **rows: str | 
     table = pick(table.map(lambda cell: cell.removeprefix("'")), **rows)
     table = table.set_index([column for column in table if column in ROW_NAMES])
     return table if columns is None else table[list(columns)]
+
+
+def held_out(name: str) -> Dataset:
+    """A few real videos that the shipped model of this name has not seen."""
+    return load_dataset(COMMITTED / f"held_out_{name}.csv", fps=TABLE[name].fps, unit="frames")
 
 
 def show_stored(*names: str) -> None:

@@ -46,14 +46,12 @@ def moc_with_quoted(results: pd.DataFrame, quoted: pd.DataFrame, cells: Sequence
     return grouped(table.fillna(""))
 
 
-def both_rules(results: pd.DataFrame) -> pd.DataFrame:
-    """Eight-cell means: MoC and frame accuracy under each rule."""
-    means = pick(results, cell="mean")
-    named = means.assign(column=means["rule"] + ": " + means["metric"])
+def by_rule(results: pd.DataFrame) -> pd.DataFrame:
+    """Eight-cell means: MoC and frame accuracy under three rules."""
+    means = pick(results, cell="mean", rule=["likeliest", "0.5", "balanced"])
+    named = means.assign(column=means["rule"].replace("0.5", "rule 0.5") + ": " + means["metric"])
     table = pivot_results(named, ROWS, "column")
-    table.update(
-        pivot_results(pick(named, metric="MoC"), ROWS, "column", "{value:.1f} ±{seed_sd:.1f} ({low:.1f}–{high:.1f})")
-    )
+    table.update(pivot_results(pick(named, metric="MoC"), ROWS, "column", INTERVAL))
     return grouped(table)
 
 

@@ -1,6 +1,7 @@
 """The rule that judges a claim, and the table of verdicts."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -27,30 +28,51 @@ def verdict(differences: pd.DataFrame, margin: float) -> str:
     return REPRODUCED if (differences["low"] > -margin).all() else INCONCLUSIVE
 
 
-def judged(claim: Claim, results: pd.DataFrame) -> Iterator[dict[str, str]]:
+def undertrained(claim: Claim, weakest: pd.Series, curves: pd.DataFrame) -> str:
+    """Why a claim that seems to fail may owe that to too short a training, if it may."""
+    if not claim.curve:
+        return ""
+    same = {name: claim.where[name] for name in ("metric", "cell", "rule") if name in claim.where}
+    gain = pick(curves, dataset=weakest["dataset"], network=claim.curve[1], method="2", minus="1", **same)["value"]
+    if gain.empty:
+        return "There is no learning curve on this data set."
+    if weakest["high"] + gain.iloc[0] >= -claim.margin:
+        return f"Twice the training gains {gain.iloc[0]:.2f} on validation people, which could close the gap."
+    return ""
+
+
+def judged(claim: Claim, results: pd.DataFrame, curves: pd.DataFrame) -> Iterator[dict[str, str]]:
     """A row per data set, input and β. Where the claim covers several differences, the weakest is shown."""
     differences = pick(results, method=claim.methods, minus=claim.others, **claim.where)
     differences = differences.assign(beta=differences.get("beta", ""))
-    for _, rows in differences.groupby(["dataset", "input", "beta"], sort=False):
+    for _, rows in differences.groupby(["dataset", "input"] + ["beta"] * (not claim.across_beta), sort=False):
         found = verdict(rows, claim.margin)
         weakest = rows.sort_values("high" if found == NOT_REPRODUCED else "low", kind="stable").iloc[0]
-        reasons = [why for dataset, why in claim.uninformative if dataset in (None, weakest["dataset"])]
+        reasons = [why for dataset, why in claim.uninformative if dataset == weakest["dataset"]]
+        if found == NOT_REPRODUCED and not reasons and (why := undertrained(claim, weakest, curves)):
+            reasons = [why]
         notes = reasons or [claim.note, "One seed only." if weakest["seeds"] == 1 else ""]
+        if "predictor" in weakest and rows["predictor"].nunique() > 1:
+            notes.append(f"The weakest is with {weakest['predictor']}.")
         style = "{value:z.2f} ({low:z.2f} to {high:z.2f})".replace("2", "4" if abs(weakest["value"]) < 0.02 else "2")
         yield {
             "claim": claim.text,
             "source": claim.source,
             **weakest[NAMES[2:]],
-            "difference": f"{weakest['method']} − {weakest['minus']}",
+            "difference": " − ".join(filter(None, weakest[["method", "minus"]])),
             "effect (95% interval)": formatted(style, weakest).replace("-", "−"),
-            "margin": f"{claim.margin:g}",
+            "must exceed": f"{-float(claim.margin):zg}".replace("-", "−"),
             "verdict": UNINFORMATIVE if reasons else found,
-            "note": " ".join(notes).strip(),
+            "note": " ".join(filter(None, notes)),
         }
 
 
 def verdicts(folder: Path) -> pd.DataFrame:
-    results = {name: stored(folder, name) for name in {claim.experiment for claim in CLAIMS}}
-    rows = [row for claim in CLAIMS for row in judged(claim, results[claim.experiment])]
+    results = cache(partial(stored, folder))
+    rows = [
+        row
+        for claim in CLAIMS
+        for row in judged(claim, results(claim.experiment), results(claim.curve[0] if claim.curve else ""))
+    ]
     rows += [{"claim": text, "source": source, "verdict": NEEDS_FEATURES} for text, source in NEED_FEATURES.items()]
     return pd.DataFrame(rows).fillna("").set_index(NAMES)

@@ -1,6 +1,7 @@
 """Dense forecasts on folds: Ng & Fernando's Tables V and VI, and Scarafoni et al.'s Table 1."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -21,13 +22,13 @@ def compare(
     seeds: int = 1,
     validation: int = 0,
     effort: float = 1,
-    with_length: bool = True,
+    **scoring: Any,
 ) -> pd.DataFrame:
-    """Train and score each model on each fold, with each of these inputs that the data set has."""
+    """Train and score each model on each fold, with each of these inputs that the data set has. See `Scoring` for the rest."""
     wanted = []
     for input in available(data, inputs):
         for name, model in models.items():
-            jobs = model_jobs(model, Scoring(input, with_length, RULES), lab.scaled(effort), lab.device)
+            jobs = model_jobs(model, Scoring(input, **{"rules": RULES} | scoring), lab.scaled(effort), lab.device)
             wanted += on_folds(jobs, lab.folds(data, validation), lab.seeds(seeds), method=name, input=input)
     return lab.collect(wanted)
 

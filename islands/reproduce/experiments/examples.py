@@ -1,12 +1,16 @@
-"""Single videos for the papers' qualitative figures. They are spaced through the test list, not chosen."""
+"""Single videos for the papers' qualitative figures. Unless it says so, they are spaced through the test list."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from islands.api.model import Model
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset, Video
 from islands.data.protocol import MAX_HORIZON, window
+from islands.evaluation.calls import cuts_at
 from islands.evaluation.predictions import predict_dataset
 from islands.evaluation.selection import Choices, Selector
 from islands.metrics import floored
@@ -18,6 +22,29 @@ OBSERVED = 0.2
 def spaced(test: Dataset, count: int) -> Dataset:
     ids = list(test.videos)
     return test.subset(ids[int((i + 0.5) * len(ids) / count)] for i in range(count))
+
+
+def as_sheet(videos: Dataset) -> pd.DataFrame:
+    """The videos' segments, in the columns that `load_dataset` reads."""
+    rows = [(video.id, *segment, videos.hierarchy[segment.label]) for video in videos for segment in video.segments]
+    return pd.DataFrame(rows, columns=["video", "start", "end", "label", "coarse"]).set_index("video")
+
+
+def with_a_far_island(model: Model, test: Dataset, precision: float) -> tuple[Video, int]:
+    """The video and the cut with the most right frames in fine islands that lie detached from the cut.
+
+    This one is chosen, to show that such islands occur. The closing action does not count.
+    """
+
+    def right_frames(video: Video, cut: int) -> float:
+        labels = video.labels
+        found = model.forecast(labels[:cut], video.length // 2, video.length).islands(precision)
+        fine = found["level"] == "fine"
+        detached = found[fine & (~fine).cummax() & ~found["label"].isin([labels[cut - 1], labels[-1]])]
+        right = [(labels[cut + start : cut + end] == label) * 2 - 1 for start, end, _, label, _ in detached.to_numpy()]
+        return sum(frames.sum() for frames in right) / video.length
+
+    return max(cuts_at(spaced(test, min(len(test), 120)), [0.2, 0.3, 0.4, 0.5]), key=lambda cut: right_frames(*cut))
 
 
 def cut_of(video: Video) -> int:
@@ -50,19 +77,24 @@ def surprises(predictor: Predictor, videos: Dataset) -> dict[str, tuple[Array, A
     return curves
 
 
-def selections(
-    predictor: Predictor, selectors: list[Selector], videos: Dataset, groups: Array
-) -> dict[str, tuple[Runs, Array, Array, Array]]:
-    """For each video: the true future, the steps, where the fine label is right, and each selector's answers."""
-    predictions, made = predict_dataset(predictor, videos, "true", [OBSERVED]), {}
+class Selection(NamedTuple):
+    truth: Runs  # the future
+    edges: Array  # (G + 1,)
+    labels: Array  # (G,) the predictor's fine labels
+    fine: Array  # (selectors, G) where each selector answers fine
+
+
+def selections(predictor: Predictor, selectors: list[Selector], videos: Dataset, groups: Array) -> dict[str, Selection]:
+    """By video."""
+    predictions, made = predict_dataset(predictor, videos, "true", [OBSERVED], even=True), {}
     choices = Choices.of(predictions, groups)
     answers = np.stack([selector.answers_fine(choices) for selector in selectors], 1)
     for row, video in enumerate(predictions.videos):
         edges = predictions.edges[row]
-        made[video.id] = (
+        made[video.id] = Selection(
             video.runs.after(cut_of(video)).before(edges[-1]),
             edges,
-            choices.fine_is_right[row] > 0.5,
+            choices.fine[row],
             answers[row],
         )
     return made

@@ -1,88 +1,76 @@
 """Islands on test people: the precision that a request really gets, and how much it covers."""
 
-from collections.abc import Mapping, Sequence
-from itertools import compress
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from islands.data.dataset import Dataset
-from islands.data.hierarchy import memberships_of
-from islands.evaluation.calibration import COARSE, FINE, LEVELS, calls, held_out_by_situation, levels, thresholds
-from islands.evaluation.intervals import Estimate, Jackknife, aligned, interval
+from islands.data.protocol import OBSERVED
+from islands.evaluation.calibration import COPY_EFFORT, Calibration, calibrate, spread_over
+from islands.evaluation.calls import Cut, cuts_at, prefixes_at
+from islands.evaluation.forecasting import Asked
 from islands.evaluation.jobs import Job
-from islands.evaluation.predictions import predict_dataset
-from islands.evaluation.priors import priors_of
-from islands.metrics import ratio
+from islands.evaluation.live import live_islands, summed
+from islands.evaluation.priors import TrainingPriors, priors_of
+from islands.evaluation.results import pooled_over_folds
 from islands.models.base import Predictor
-from islands.models.ensemble import Ensemble
 from islands.models.spec import ModelSpec
-from islands.reproduce.lab import Lab, available
+from islands.reproduce.lab import Lab, Measurement, available
 
 REQUESTS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+PROTOCOL = "20% and 30%"
+FIFTHS = [f"{20 * fifth}-{20 * fifth + 20}%" for fifth in range(5)]
+
+
+def places(test: Dataset, input: str, everywhere: bool) -> Iterator[tuple[str, str, list[Cut]]]:
+    """Where the cuts lie, whether the length is told, and the cuts."""
+    yield PROTOCOL, "known", cuts_at(test, OBSERVED)
+    if everywhere and (input != "recognised" or test.recognised_at_every_cut):
+        for fifth, name in enumerate(FIFTHS):
+            cuts = spread_over(test, fifth / 5, (fifth + 1) / 5, int(np.clip(4 * len(test), 1, 300)))
+            yield from ((name, length, cuts) for length in ("known", "unknown"))
 
 
 def measure(
-    predictor: Predictor,
-    ensemble: Ensemble,
-    train: Dataset,
-    test: Dataset,
-    input: str,
-    hierarchies: dict[str, dict[str, str]],
-) -> dict[tuple[str, float, str], list[Estimate]]:
-    """By hierarchy, request and level: the right frames, the called frames and all frames."""
-    _, unseen = next(held_out_by_situation(ensemble, train, input, priors_of(train)))  # the protocol's cuts are early
-    predictions = predict_dataset(predictor, test, input)
-    p, counts, people, sums = predictions.probabilities, predictions.counts(), Jackknife(predictions.people), {}
-    frames = counts.sum(-1)
-    for name, hierarchy in hierarchies.items():
-        groups = memberships_of(test.classes, hierarchy)
-        table, right = thresholds(unseen, groups), {FINE: calls(p, counts).right}
-        if hierarchy:
-            right[COARSE] = calls(p @ groups, counts @ groups).right
-        for request in REQUESTS:
-            called = levels(p, p @ groups, table, request)
-            for level, hit in right.items():
-                tally = np.stack([hit * (called == level), frames * (called == level), frames], -1).sum(1)
-                sums[name, request, LEVELS[level]] = [people.estimate(frames) for frames in people.sum(tally).T]
-    return sums
+    predictor: Predictor, calibration: Calibration, priors: TrainingPriors, test: Dataset, input: str, everywhere: bool
+) -> pd.DataFrame:
+    rows = []
+    for seen, length, cuts in places(test, input, everywhere):
+        asked = Asked(predictor, prefixes_at(cuts, input), None if length == "known" else priors)
+        for request, tallies in live_islands(asked, cuts, test, input, calibration, REQUESTS).items():
+            rows += [
+                (seen, length, f"{request:g}", *name.split(), *sums) for name, sums in summed(tallies, cuts).items()
+            ]
+    return pd.DataFrame(rows, columns=["seen", "length", "request", "level", "metric", "part", "whole"])
+
+
+def calibration_job(lab: Lab, model: ModelSpec, train: Dataset, input: str, seed: int) -> Job:
+    """As `fit` does it."""
+    copies = lab.training(
+        model.for_calibration(), train, input, seed, 1 if model.for_calibration() == model else COPY_EFFORT
+    )
+    return Job(calibrate, copies, train, Job(priors_of, train), lab.effort)
 
 
 def compare(
     lab: Lab,
     data: Dataset,
     models: Mapping[str, ModelSpec],
-    hierarchies: dict[str, dict[str, str]],
     inputs: Sequence[str],
+    seeds: int = 1,
+    everywhere: bool = False,
 ) -> pd.DataFrame:
-    """Tidy results. Frames are pooled over the folds, since a fold may have no call at all."""
-    folds, rows = lab.folds(data), []
-    jobs = {
-        (name, input): [
-            Job(
-                measure,
-                lab.training(model, train, input),
-                lab.training(model.for_calibration(), train, input),
-                train,
-                test,
-                input,
-                hierarchies,
-            )
-            for train, test in folds
-        ]
-        for name, model in models.items()
-        for input in available(data, inputs)
-    }
-    lab.runner.complete([job for each in jobs.values() for job in each])
-    for (name, input), each in jobs.items():
-        by_fold = lab.runner.run(each)
-        for hierarchy, request, level in by_fold[0]:
-            people, tallies = aligned([tally for fold in by_fold for tally in fold[hierarchy, request, level]])
-            right, called, total = tallies.reshape(len(by_fold), 3, -1).sum(0)
-            for metric, part, whole in (("precision", right, called), ("coverage", called, total)):
-                counted = whole[1:] < whole[0]  # somebody without a call says nothing of the precision
-                replicates = 100 * ratio(part, whole)[np.append(True, counted)]
-                measured = np.clip(interval(Estimate(tuple(compress(people, counted)), replicates)), 0, 100)
-                rows.append((name, input, hierarchy, f"{request:g}", level, metric, *measured))
-    names = ["method", "input", "hierarchy", "request", "level", "metric", "value", "low", "high"]
-    return pd.DataFrame(rows, columns=names).assign(minus="", seed_sd=np.nan, folds=len(folds), seeds=1)
+    """A scores table. Frames are pooled over the folds, since a fold may have no call at all.
+
+    everywhere: also in each fifth of the video, with and without its length.
+    """
+    wanted = []
+    for input in available(data, inputs):
+        for name, model in models.items():
+            for number, (train, test) in enumerate(lab.folds(data)):
+                for seed in lab.seeds(seeds):
+                    needs = lab.training(model, train, input, seed), calibration_job(lab, model, train, input, seed)
+                    job = Job(measure, *needs, Job(priors_of, train), test, input, everywhere)
+                    wanted.append(Measurement(job, {"method": name, "input": input, "fold": number, "seed": seed}))
+    return pooled_over_folds(lab.collect(wanted))

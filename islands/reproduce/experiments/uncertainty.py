@@ -8,17 +8,26 @@ import pandas as pd
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
-from islands.evaluation.calibration import by_confidence, calls, held_out
-from islands.evaluation.forecasting import RESOLUTION
+from islands.evaluation.grids import RESOLUTION
 from islands.evaluation.intervals import Jackknife
 from islands.evaluation.jobs import Job
-from islands.evaluation.predictions import Predictions, predict_dataset
-from islands.metrics import CONFIDENCE_BINS, brier, calibration_error, floored, negative_log_likelihood, ratio, tempered
+from islands.evaluation.predictions import Predictions, held_out, predict_dataset
+from islands.metrics import (
+    CONFIDENCE_BINS,
+    brier,
+    by_confidence,
+    calibration_error,
+    floored,
+    negative_log_likelihood,
+    own_choice,
+    ratio,
+    tempered,
+)
 from islands.models.base import Predictor
 from islands.models.spec import ModelSpec
 from islands.reproduce.lab import Lab, Measurement
 
-TEMPERATURES = np.geomspace(0.1, 10, 41)
+TEMPERATURES = np.geomspace(0.25, 8, 26)
 
 
 def held_out_job(lab: Lab, model: ModelSpec, train: Dataset, input: str) -> Job:
@@ -38,16 +47,16 @@ def position_error(probabilities: Array, counts: Array, people: Jackknife) -> Ar
     return ratio(people.sum(np.square(probabilities - usual).mean((1, 2))), people.sum(np.ones(len(counts))))
 
 
-def measure(predictor: Predictor, unseen: Predictions | None, test: Dataset, input: str) -> pd.DataFrame:
-    predictions = predict_dataset(predictor, test, input, [0.2])
+def measure(predictor: Predictor, temperature: float | None, test: Dataset, input: str) -> pd.DataFrame:
+    predictions = predict_dataset(predictor, test, input, [0.2], even=True)
     p, counts, people = predictions.probabilities, predictions.counts(), Jackknife(predictions.people)
     frames = counts.sum(-1)
     rows: list[tuple[Any, ...]] = []
     total = people.sum(frames.sum(1))
     total[total == 0] = np.nan  # a fold of one person, without that person
-    scaled = {"temperature": tempered(floored(p), best_temperature(unseen))} if unseen else {}
+    scaled = {"temperature": tempered(floored(p), temperature)} if temperature else {}
     for scaling, q in ({"none": p} | scaled).items():
-        confidence, right = calls(q, counts)
+        confidence, right = own_choice(q, counts)
         binned = [
             people.sum(by_confidence(confidence, x, CONFIDENCE_BINS)) for x in (confidence * frames, right, frames)
         ]
@@ -71,20 +80,15 @@ def measure(predictor: Predictor, unseen: Predictions | None, test: Dataset, inp
     return pd.DataFrame(rows, columns=["scaling", "metric", "at", "estimate"])
 
 
-def compare(lab: Lab, data: Dataset, models: Mapping[str, ModelSpec], scale: bool = True) -> pd.DataFrame:
-    """With `scale`, also after a temperature that is fitted on held-out training people."""
-    return lab.collect(
-        Measurement(
-            Job(
-                measure,
-                lab.training(model, train, input),
-                held_out_job(lab, model, train, input) if scale else None,
-                test,
-                input,
-            ),
-            {"method": name, "input": input, "fold": number},
-        )
-        for input in ["true"]
-        for name, model in models.items()
-        for number, (train, test) in enumerate(lab.folds(data))
-    )
+def compare(
+    lab: Lab, data: Dataset, models: Mapping[str, ModelSpec], seeds: int = 1, scale: bool = True
+) -> pd.DataFrame:
+    """On true labels. With `scale`, also after a temperature that is fitted on held-out training people."""
+    wanted = []
+    for name, model in models.items():
+        for number, (train, test) in enumerate(lab.folds(data)):
+            temperature = Job(best_temperature, held_out_job(lab, model, train, "true")) if scale else None
+            for seed in lab.seeds(seeds):
+                job = Job(measure, lab.training(model, train, "true", seed), temperature, test, "true")
+                wanted.append(Measurement(job, {"method": name, "input": "true", "fold": number, "seed": seed}))
+    return lab.collect(wanted)

@@ -1,4 +1,4 @@
-"""Ours, second half: a semi-Markov model of what comes next and for how long, sampled many times."""
+"""A semi-Markov model of what comes next and for how long, sampled many times."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -10,10 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from islands.arrays import Array
-from islands.data.dataset import Dataset
 from islands.data.prefix import Prefix
 from islands.models.base import Predictor, Shape
-from islands.training import Batch, train
 
 MAX_STEPS = 64
 
@@ -84,13 +82,10 @@ class Rollouts(Predictor):
         self.samples, self.unit = samples, shape.action_length
         self.last, self.before, self.chosen = (nn.Embedding(shape.classes + 1, width) for _ in range(3))
         self.done, self.clock = nn.Linear(shape.classes, width), nn.Linear(5, width)
-        self.dropout = nn.Dropout(0.2)
         self.next = nn.Linear(width, shape.classes + 1)
         self.repeat = nn.Parameter(torch.zeros(shape.classes))
         self.duration = nn.Sequential(nn.Linear(width, width), nn.SiLU(), nn.Linear(width, 3))
         self.usual = nn.Embedding(shape.classes, 3)
-        for table in (self.last, self.before, self.chosen, self.usual):
-            nn.init.normal_(table.weight, std=0.1)
 
     def context(self, s: RolloutState) -> Context:
         left = s.known * ((s.length - s.now).clamp(min=0) + 0.02).log()
@@ -103,35 +98,14 @@ class Rollouts(Predictor):
         return Context(hidden, left)
 
     def next_logits(self, hidden: Tensor, done: Tensor) -> Tensor:
-        logits = self.next(self.dropout(F.silu(hidden)))
+        logits = self.next(F.silu(hidden))
         return logits[:, :-1] + done * (logits[:, -1:] + 3 * self.repeat)  # having been done changes the odds
 
     def log_duration(self, context: Context, action: Tensor) -> LogNormal:
         """How long the action lasts. The mean may follow the time left: the last action takes all of it."""
-        x = self.dropout(F.silu(context.hidden + self.chosen(action)))
+        x = F.silu(context.hidden + self.chosen(action))
         mean, slope, spread = (self.duration(x) + 3 * self.usual(action)).T
         return LogNormal(mean + slope.sigmoid() * context.log_left, F.softplus(spread) + 0.1)
-
-    def loss(self, batch: Batch) -> Tensor:
-        action, done = batch["action"], batch["done"].float()
-        known = (torch.rand(len(done), device=done.device) < 0.8).float()
-        pace = torch.exp(0.15 * torch.randn(len(done), device=done.device))  # the same video, faster or slower
-        now, length, lasts = batch["times"].T * pace
-        context = self.context(RolloutState(batch["last"], batch["before"], F.dropout(done, 0.1), now, length, known))
-        mean, spread = self.log_duration(context, action)
-        duration = ((lasts.log() - mean) / spread).square() / 2 + spread.log()
-        return F.cross_entropy(self.next_logits(context.hidden, done), action) + duration.mean()
-
-    def learn(self, data: Dataset, input: str, effort: float) -> None:
-        rows, none = [], self.shape.classes
-        for video in data:
-            actions = np.append([none, none], video.runs.actions)
-            done = np.logical_or.accumulate(actions[1:-1, None] == np.arange(none))
-            times = np.column_stack([video.runs.starts, np.full(len(done), video.length), video.runs.lengths])
-            rows.append((actions[2:], actions[1:-1], actions[:-2], done, times / self.unit))
-        columns = map(np.concatenate, zip(*rows, strict=True))
-        examples = dict(zip(("action", "last", "before", "done", "times"), columns, strict=True))
-        train(self, examples, self.loss, updates=effort * 14 * len(examples["action"]) ** 0.45, batch_size=192)
 
     def at_the_cut(self, prefixes: Sequence[Prefix]) -> AtTheCut:
         """Where the futures start from: a row per sample of each prefix."""
