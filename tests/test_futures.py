@@ -105,23 +105,21 @@ def test_events_look_past_the_horizon_and_a_seed_gives_one_sample(good_model):
 
 
 def test_the_futures_agree_with_the_kitchens_true_distribution(good_model):
-    """An omelette goes on by stirring, oiling or cutting cheese, and the recipe says how often and for how long."""
-    seen = tuple(recipes.CLASSES.index(action) for action in dict.fromkeys(SEEN))
-    fitting = [t[4:] for t in recipes._transcripts(40_000) if t[:4] == seen]
-    truth = pd.Series([recipes.CLASSES[t[0]] for t in fitting]).value_counts(normalize=True)
-    forecast = good_model.forecast(SEEN, 300)
-    assert forecast.next_action().sub(truth, fill_value=0).abs().max() < 0.2
-    left = 45 + np.mean([np.exp(recipes.LOG_FRAMES[list(t)]).sum() for t in fitting])
-    assert forecast.remaining()["frames"][0.5] == pytest.approx(left, rel=0.15)
-
-    gaps = []
-    for video in list(simulate().folds[0].test)[:12]:
+    """In total variation, which is about 0.8 for repeating the last label."""
+    transcripts, next_gaps, frame_gaps, ratios = recipes._transcripts(), [], [], []
+    for video in list(simulate().folds[0].test)[::3]:
         cut, times = video.length // 3, np.arange(0, video.length // 2, 20)
+        seen = video.runs.before(cut)
+        rests = [t[len(seen.actions) :] for t in transcripts if t[: len(seen.actions)] == tuple(seen.actions)]
+        following = pd.Series([recipes.CLASSES[rest[0]] for rest in rests]).value_counts(normalize=True)
+        live = good_model.forecast(video.labels[:cut], 1)
+        next_gaps.append(live.next_action().sub(following, fill_value=0).abs().sum() / 2)
+        usual = np.exp(recipes.LOG_FRAMES)
+        left = max(usual[seen.actions[-1]] - seen.lengths[-1], 0) + np.mean([usual[list(rest)].sum() for rest in rests])
+        ratios.append(live.remaining()["frames"][0.5] / left)
         made = good_model.forecast(video.labels[:cut], video.length // 2, video.length).probabilities.to_numpy()
-        gaps.append(
-            np.abs(made[times] - true_future(video.runs.before(cut), video.length, times + 0.5)).sum(1).mean() / 2
-        )
-    assert np.mean(gaps) < 0.25  # the total variation; repeating the last label has about 0.8
+        frame_gaps.append(np.abs(made[times] - true_future(seen, video.length, times + 0.5)).sum(1).mean() / 2)
+    assert np.mean(next_gaps) < 0.22 and np.mean(frame_gaps) < 0.25 and np.median(ratios) == pytest.approx(1, abs=0.15)
 
 
 def test_near_the_end_the_video_is_expected_to_end(good_model):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from islands.evaluation.published import ALL_CELLS
-from islands.reproduce.tables import beside_published, both_rules, moc_table
+from islands.reproduce.tables import beside_published, by_rule, moc_table
 
 
 def dense_results():
@@ -31,11 +31,11 @@ def test_the_moc_table_shows_the_likeliest_rule_and_marks_quoted_rows():
     assert table.loc[:, "mean"].tolist() == ["18.0", "49.4", "18.5"]
 
 
-def test_both_rules_stand_in_their_own_columns():
-    assert both_rules(dense_results()).iloc[0].to_dict() == {
-        "likeliest: MoC": "18.0 ±0.5 (17.0–20.0)",
+def test_by_rule_stand_in_their_own_columns():
+    assert by_rule(dense_results()).iloc[0].to_dict() == {
+        "likeliest: MoC": "18.0 (17.0–20.0)",
         "likeliest: frame accuracy": "28.0",
-        "balanced: MoC": "38.0 ±0.5 (37.0–40.0)",
+        "balanced: MoC": "38.0 (37.0–40.0)",
         "balanced: frame accuracy": "48.0",
     }
 

@@ -33,7 +33,8 @@ def read_operation(path: Path, classes: tuple[str, ...]) -> Video:
 
 def read_multibypass(folder: Path) -> Dataset:
     hierarchy = shipped_hierarchies()["multibypass140"]
-    classes, videos = tuple(hierarchy), {}
+    classes = tuple(hierarchy)
+    videos: dict[str, Video] = {}
     for hospital in HOSPITALS:
         if not (paths := files_in(folder / LABELS.format(hospital), ".json")):
             raise DataError(f"{folder / LABELS.format(hospital)}: no label files")

@@ -19,7 +19,7 @@ from islands.scenarios import covering
 def model_answers(
     predictor: Predictor, priors: TrainingPriors, test: Dataset, scoring: Scoring, rate: float, form: str
 ) -> Iterator[Answer]:
-    """In the `form` of "probabilities", "draws" or "scenarios". Where it can, the longest forecast serves all windows."""
+    """form: "probabilities", "draws" or "scenarios". Where it can, the longest forecast serves all windows."""
     each_window = any(part.depends_on_horizon for part in predictor.parts())
     served = {share: (share,) for share in PREDICTED} if each_window else {MAX_HORIZON: PREDICTED}
     for observed in OBSERVED:

@@ -6,10 +6,10 @@ from islands.errors import DataError, unknown
 from islands.models.baselines import Grammar, MostFrequent, NearestNeighbour, RepeatLast
 from islands.models.bayesian import Bayesian, Recurrent
 from islands.models.cycle_consistency import CycleConsistency
-from islands.models.forecaster import Forecaster
 from islands.models.format1.blend import Blend
 from islands.models.look_up import LookUp
 from islands.models.next_action import NextAction
+from islands.models.ours.forecaster import Forecaster
 from islands.models.rnn import RNN
 from islands.models.seq2seq import Seq2Seq
 from islands.models.spec import ModelSpec

@@ -12,7 +12,7 @@ from islands.data.prefix import Prefix
 from islands.futures import Futures
 from islands.models.base import Sampler, Shape
 from islands.models.dice import Dice
-from islands.models.future_examples import all_segments
+from islands.models.ours.examples import all_segments
 
 ENOUGH = 3  # segments to answer from
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from islands.evaluation.priors import EXPONENTS
@@ -16,12 +17,14 @@ from islands.reproduce.experiments.sureness import KINDS
 
 
 def trade_off(results: pd.DataFrame, curve: str = "Ours") -> Figure:
-    """MoC against frames right: one method as a curve over the rule, and each other one as a point, by its likeliest labels."""
+    """MoC against frames right: one method as a curve over the rule, and each other by its likeliest labels."""
     rivals = [name for name in results["method"].unique() if name != curve]
     with styled(min(4.6 * count(results, ["dataset"]), 9.5), 2.9 * count(results, ["input"]) + 0.8) as figure:
         for ax, part in panels(figure, results, ["input"], ["dataset"]):
             value = part.pivot_table("value", ["method", "rule"], "metric", sort=False)[["frame accuracy", "MoC"]]
-            line = value.loc[curve].rename(lambda rule: float(EXPONENTS.get(rule, rule))).sort_index()
+            line = (
+                value.loc[curve].rename(lambda rule: float(EXPONENTS[rule] if rule in EXPONENTS else rule)).sort_index()
+            )
             ax.plot(*line.T.to_numpy(), "o-", color=method_colour(curve), markersize=3.5, label=f"{curve}, by rule")
             for rule, place in line.iterrows():
                 ax.annotate(f"{rule:g}", tuple(place), (3, 3), textcoords="offset points", fontsize=7)
@@ -37,7 +40,7 @@ def trade_off(results: pd.DataFrame, curve: str = "Ours") -> Figure:
 
 def sure_by_distance(results: pd.DataFrame) -> Figure:
     """At each distance from the cut, the share of frames of each kind."""
-    rows, colours = pick(results, metric="share at a distance"), [BLUE, SKY, RED, GREY, SEA]
+    rows, colours = pick(results, metric="share at a distance"), [BLUE, SKY, RED, GREY, to_hex(tuple(SEA))]
     with styled(min(3.3 * count(rows, ["dataset"]) + 0.5, 10), 2.1 * count(rows, ["predictor"]) + 0.6) as figure:
         for ax, part in panels(figure, rows, ["predictor"], ["dataset", "input"], sharey=True):
             shares = part.pivot_table("value", "at", "method", sort=False)

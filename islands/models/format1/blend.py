@@ -7,9 +7,9 @@ import torch
 from islands.arrays import Array
 from islands.data.prefix import Prefix
 from islands.models.base import Predictor, Shape
-from islands.models.direct import Direct
-from islands.models.evidence import Evidence, summarise
 from islands.models.format1.rollouts import Rollouts
+from islands.models.ours.direct import Direct
+from islands.models.ours.evidence import Evidence, summarise
 from islands.training import tensors
 
 

@@ -123,7 +123,7 @@ class Rollouts(Predictor):
         cumulative = self.next_logits(hidden, done).softmax(-1).cumsum(-1)  # (rows, C)
         return torch.searchsorted(cumulative, quantile[:, None])[:, 0].clamp(max=self.shape.classes - 1)
 
-    def draw_futures(self, prefixes: Sequence[Prefix], until: Tensor) -> Iterator[Segments]:
+    def draw_segments(self, prefixes: Sequence[Prefix], until: Tensor) -> Iterator[Segments]:
         """Each future's current segment, then each one's next, until it has passed its prefix's time `until` (N,)."""
         state, action, elapsed = self.at_the_cut(prefixes)
         future = torch.arange(len(action))
@@ -146,7 +146,7 @@ class Rollouts(Predictor):
         """At each time, the futures vote for their action."""
         grid = torch.as_tensor((times + [[p.frames] for p in prefixes]) / self.unit).float()  # (N, G)
         changes = torch.zeros(len(grid), grid.shape[1] + 1, self.shape.classes)  # votes that start and stop
-        for segments in self.draw_futures(prefixes, grid[:, -1]):
+        for segments in self.draw_segments(prefixes, grid[:, -1]):
             owner = segments.future // self.samples
             first, stop = torch.searchsorted(grid[owner], torch.stack([segments.start, segments.end], 1)).T
             changes.index_put_((owner, first, segments.action), torch.tensor(1.0), accumulate=True)

@@ -9,7 +9,7 @@ from islands.data.dataset import Dataset
 from islands.data.prefix import INPUTS
 from islands.evaluation.dense_scores import Scoring
 from islands.evaluation.folds import model_jobs, on_folds
-from islands.evaluation.priors import RULES
+from islands.evaluation.priors import RULES, Rule
 from islands.models.spec import ModelSpec
 from islands.reproduce.lab import Lab, available
 
@@ -22,13 +22,14 @@ def compare(
     seeds: int = 1,
     validation: int = 0,
     effort: float = 1,
+    rules: tuple[Rule, ...] = RULES,
     **scoring: Any,
 ) -> pd.DataFrame:
-    """Train and score each model on each fold, with each of these inputs that the data set has. See `Scoring` for the rest."""
+    """Train and score each model on each fold, with each of these inputs that the data has. `Scoring` has the rest."""
     wanted = []
     for input in available(data, inputs):
         for name, model in models.items():
-            jobs = model_jobs(model, Scoring(input, **{"rules": RULES} | scoring), lab.scaled(effort), lab.device)
+            jobs = model_jobs(model, Scoring(input, rules=rules, **scoring), lab.scaled(effort), lab.device)
             wanted += on_folds(jobs, lab.folds(data, validation), lab.seeds(seeds), method=name, input=input)
     return lab.collect(wanted)
 

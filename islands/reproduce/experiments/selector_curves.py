@@ -21,7 +21,8 @@ def measure(unseen: Predictions, hierarchy: dict[str, str], temporal: bool, effo
     training, validation = (Choices.of(side, groups) for side in sides)
     _, selector = train_selector(training, validation, temporal, 1 / BETA, [BETA], effort)[BETA]
     people, right = Jackknife(sides.validation.people), validation.right(selector.answers_fine(validation))
-    accuracy = weighted_accuracy(*map(people.sum, (*right, validation.counts.sum(1))), BETA)
+    fine, coarse, total = (people.sum(frames) for frames in (*right, validation.counts.sum(1)))
+    accuracy = weighted_accuracy(fine, coarse, total, BETA)
     return pd.DataFrame({"metric": ["weighted accuracy"], "estimate": [people.estimate(100 * accuracy)]})
 
 

@@ -13,9 +13,10 @@ from torch.nn import functional as F
 
 from islands.models.base import Shape
 from islands.models.durations import KINDS, Durations
-from islands.models.evidence import CURRENT, ROLES, SPENT, Evidence, clock, soft_log
+from islands.models.ours.evidence import CURRENT, ROLES, SPENT, Evidence, clock, soft_log
 
 DROPOUT = 0.35
+NO_TIME = 1e-6  # for which a new segment has lasted
 FADING = 32  # segments after the cut, over which the prefix's details lose their say
 
 
@@ -49,7 +50,7 @@ class FutureNetwork(nn.Module):
 
     def __init__(self, shape: Shape, width: int) -> None:
         super().__init__()
-        self.classes, self.typical = shape.classes, shape.actions
+        self.shape, self.half_frame = shape, 0.5 / shape.action_length
         self.by_role, self.by_cut = nn.Linear(ROLES * shape.classes, width), nn.Linear(7, width)
         self.read = nn.Linear(width, width + shape.classes + ROLES)
         self.last, self.before, self.chosen = (nn.Embedding(shape.classes + 1, width) for _ in range(3))
@@ -71,26 +72,21 @@ class FutureNetwork(nn.Module):
         return F.dropout(F.silu(x), DROPOUT, True) if self.training else F.silu(x)
 
     def encode(self, seen: Evidence) -> Past:
-        numbers = [soft_log(seen.elapsed), seen.noisy, *clock(seen.cut, seen.length, self.typical)]
+        numbers = [soft_log(seen.elapsed), seen.noisy, *clock(seen.cut, seen.length, self.shape.actions)]
         hidden = self.by_role(F.dropout(seen.roles, 0.05, self.training).flatten(1))
         hidden = self.activate(hidden + self.by_cut(torch.stack(numbers, 1)))
-        context, logits, trust = self.read(hidden).split([hidden.shape[1], self.classes, ROLES], 1)
+        context, logits, trust = self.read(hidden).split([hidden.shape[1], self.shape.classes, ROLES], 1)
         logits = logits + 3 * (trust[:, None] @ seen.roles)[:, 0]  # "what is shown is true" holds for all classes alike
-        return Past(
-            context * seen.noisy[:, None], torch.where(seen.noisy[:, None], logits, 1e4 * seen.roles[:, CURRENT])
-        )
+        noisy = seen.noisy[:, None]
+        return Past(context * noisy, torch.where(noisy, logits, 1e4 * seen.roles[:, CURRENT]))
 
     def hidden(self, seen: Evidence, past: Past, state: State) -> Tensor:
         """(R, D) all that decides the next segment."""
         numbers = [state.step == 0, seen.noisy[state.owner], 2 * state.pace, state.timed.log1p()]
-        numbers += clock(state.now, seen.length[state.owner], self.typical)
+        numbers += clock(state.now, seen.length[state.owner], self.shape.actions)
         hidden = past.context[state.owner] * torch.exp(-state.step / FADING)[:, None]
-        hidden = (
-            hidden
-            + self.last(state.last)
-            + self.before(state.before)
-            + self.done(F.dropout(state.done, 0.1, self.training))
-        )
+        hidden = hidden + self.last(state.last) + self.before(state.before)
+        hidden = hidden + self.done(F.dropout(state.done, 0.1, self.training))
         hidden = hidden + self.by_clock(torch.stack(numbers, 1))
         return hidden + self.mix(self.activate(hidden))
 
@@ -98,7 +94,7 @@ class FutureNetwork(nn.Module):
         """(R, C) for the segments after the first. Having been done changes the odds, and no action follows itself."""
         logits = self.action(self.activate(hidden))
         logits = logits[:, :-1] + state.done * (logits[:, -1:] + 3 * self.repeat)
-        return logits.scatter(1, state.last[:, None].clamp(max=self.classes - 1), -1e4)
+        return logits.scatter(1, state.last[:, None].clamp(max=self.shape.classes - 1), -1e4)
 
     def hints(self, seen: Evidence, state: State, action: Tensor) -> Tensor:
         """(R, D) for the segment at the cut: whether its action was the one shown, and for how long."""
@@ -106,12 +102,12 @@ class FutureNetwork(nn.Module):
         numbers = torch.stack([shown, shown * soft_log(seen.elapsed[state.owner]), spent], 1)
         return self.under_way(numbers * ((state.step == 0) & seen.noisy[state.owner])[:, None])
 
-    def durations(self, hidden: Tensor, state: State, action: Tensor, length: Tensor) -> Durations:
-        """Each class starts from its usual duration, at this person's pace. length: (R,) of the video."""
+    def durations(self, hidden: Tensor, seen: Evidence, state: State, action: Tensor) -> Durations:
+        """Each class starts from its usual duration, at this person's pace."""
         hidden = F.silu(self.timing(self.activate(hidden + self.chosen(action))))
         logits, shift, slope, scale = (self.duration(hidden) + 3 * self.habit(action)).split(KINDS, 1)
-        left = (length - state.now).clamp(min=1e-4)
-        room = (left / (1 + left / self.typical)).log().nan_to_num(0)[:, None]  # 0 if the length is not known
+        left = (seen.length[state.owner] - state.now).clamp(min=1e-4)
+        room = (left / (1 + left / self.shape.actions)).log().nan_to_num(0)[:, None]  # 0 if the length is not known
         mean, spread = self.usual[action].split(1, 1)
         middle = mean + 0.6 * state.pace[:, None] + spread * (shift + 0.3 * slope * room)
         return Durations(logits, middle, spread * (0.5 * F.softplus(scale) + 0.3), left)

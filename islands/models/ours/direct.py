@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from islands.losses import cross_entropy
 from islands.models.base import Shape, segments_to_frames
-from islands.models.evidence import CURRENT, JUST_NOW, PREVIOUS, RECENT, SPENT, Evidence, soft_log
+from islands.models.ours.evidence import CURRENT, JUST_NOW, PREVIOUS, RECENT, SPENT, Evidence, soft_log
 from islands.training import Batch
 
 QUERIES = 8  # future times asked of each training prefix in a batch

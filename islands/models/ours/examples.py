@@ -7,7 +7,7 @@ import numpy as np
 from islands.arrays import Array, pad
 from islands.data.dataset import Dataset, Video
 from islands.data.prefix import Prefix
-from islands.models.corruption import corrupted
+from islands.models.ours.corruption import corrupted
 
 WITH_LENGTH = 0.6  # of the cuts
 ALWAYS = 5  # segments after a cut that are always learned; the k-th is learned with probability ALWAYS / k

@@ -1,0 +1,1 @@
+"""Our forecaster. Start at `forecaster`."""
