@@ -14,6 +14,6 @@ def loss_curve(losses: Sequence[float], window: int = 20) -> Figure:
         ax = figure.subplots()
         ax.plot(losses, color=BLUE, alpha=0.3, linewidth=0.8, label="one batch")
         ax.plot(pd.Series(losses).rolling(window, center=True).mean(), color=BLUE, label=f"mean of {window}")
-        ax.set(xlabel="update", ylabel="loss", ylim=(0, None))
+        ax.set(xlabel="update", ylabel="loss", ylim=(min(0, *losses), None))
         ax.legend()
     return figure

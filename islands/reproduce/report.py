@@ -56,11 +56,11 @@ class Report:
         if len(results):
             self.save(name, make(results))
 
-    def conclude(self, name: str, table: pd.DataFrame) -> None:
-        """Show a table of the benchmarks' results. Only a run that makes those results saves it."""
+    def conclude(self, name: str, made: pd.DataFrame | Figure) -> None:
+        """Show a table or figure of the benchmarks' results. Only a run that makes those results saves it."""
         if self.lab.reproduces:
-            return self.save(name, table)
-        return show(table.rename(index=BENCHMARKS))
+            return self.save(name, made)
+        return show(made.rename(index=BENCHMARKS)) if isinstance(made, pd.DataFrame) else display(made)
 
     def check(self) -> None:
         """In the default run, compare what this notebook has stored with the committed references."""

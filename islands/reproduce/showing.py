@@ -41,6 +41,17 @@ def stored_table(name: str, columns: Sequence[str] | None = None, **rows: str | 
     return table if columns is None else table[list(columns)]
 
 
+def spread_across(column: pd.Series, levels: list[str]) -> pd.DataFrame:
+    """One column of a stored table, with these row names moved to the top. Names keep their order."""
+    names = column.index.to_frame(index=False)
+    down, across = (
+        pd.MultiIndex.from_frame(part.drop_duplicates()) for part in (names.drop(columns=levels), names[levels])
+    )
+    cells = dict(zip(names[[*down.names, *levels]].itertuples(index=False, name=None), column, strict=True))
+    table = pd.DataFrame([[cells.get((*row, *top), "") for top in across] for row in down], down, across)
+    return table.rename_axis(columns=[None] * len(levels))
+
+
 def held_out(name: str) -> Dataset:
     """A few real videos that the shipped model of this name has not seen."""
     return load_dataset(COMMITTED / f"held_out_{name}.csv", fps=TABLE[name].fps, unit="frames")

@@ -58,12 +58,15 @@ def by_rule(results: pd.DataFrame) -> pd.DataFrame:
 def beside_published(table: str, results: pd.DataFrame, metrics: Sequence[str], digits: int = 1) -> pd.DataFrame:
     """Each of our metrics, with its interval, next to the one printed in the paper's table of that number."""
     quoted = pick(pd.read_csv(PACKAGE / "reproduce" / "published_tables.csv", dtype=str), table=table)
-    ours = pivot_results(pick(results, metric=list(metrics)), ROWS, "metric", INTERVAL.replace(".1f", f".{digits}f"))
+    rows = [name for name in ("dataset", "input", "durations", "method") if name in results]
+    ours = pivot_results(pick(results, metric=list(metrics)), rows, "metric", INTERVAL.replace(".1f", f".{digits}f"))
     printed: Mapping[tuple[str, str, str], str] = quoted.set_index(["dataset", "method", "metric"])["value"].to_dict()
     columns = {}
     for metric in metrics:
         columns[metric] = ours[metric]
-        columns[f"{metric}, quoted"] = [printed.get((dataset, method, metric), "") for dataset, _, method in ours.index]
+        columns[f"{metric}, quoted"] = [
+            printed.get((dataset, method, metric), "") for dataset, *_, method in ours.index
+        ]
     return pd.DataFrame(columns, ours.index)
 
 

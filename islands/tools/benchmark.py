@@ -1,7 +1,7 @@
 """Time and memory of the main work.
 
 python -m islands.tools.benchmark [NAME ...]. With no name, all but the whole runs (`kitchen`, `quick`, `full`).
-All but `sinkhorn`, `batching` and `kitchen` need Breakfast in the data folder.
+All but `sinkhorn`, `batching`, `classes` and `kitchen` need the benchmarks in the data folder.
 """
 
 import multiprocessing
@@ -20,10 +20,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 
 import islands
 from islands.data.load import data_folder
+from islands.errors import MAX_CLASSES
 from islands.evaluation.folder_scores import fold_folder
 from islands.losses import distances, sinkhorn_divergence
 from islands.models.base import Shape
@@ -75,6 +77,35 @@ def forecasting(scratch: Path) -> Lines:
     yield f"forecast after 200,000 frames: {1000 * seconds(partial(run, model, long, 9000, None), 3):.0f} ms"
 
 
+def events(scratch: Path) -> Lines:
+    def ask(labels: Any) -> None:
+        forecast = model.forecast(labels, 600)
+        forecast.next_action(), forecast.remaining(), forecast.ongoing, forecast.time_until(model.classes[33])
+        forecast.starts_within(model.classes[33], 600)
+
+    model, test = islands.load_model("multibypass140"), islands.load_dataset("multibypass140").folds[0].test
+    times = [
+        seconds(partial(ask, v.labels[: int(share * v.length)])) for v in test for share in (0.025, 0.25, 0.5, 0.75)
+    ]
+    median, slowest = 1000 * np.percentile(times, [50, 100])
+    yield f"a forecast and its event questions, MultiBypass140: median {median:.0f} ms, slowest {slowest:.0f} ms"
+    forecast = model.forecast(next(iter(test)).labels[:1200], 600)
+    taken = seconds(lambda: (forecast.sample(25), forecast.scenarios(3)), 5)
+    yield f"25 samples and 3 scenarios of ten minutes: {1000 * taken:.0f} ms"
+    yield f"backtest of {len(test)} operations: {seconds(partial(islands.backtest, model, test)):.1f} s"
+
+
+def classes(scratch: Path) -> Lines:
+    rng, rows = np.random.default_rng(0), []
+    for video in range(200):
+        ends = rng.integers(20, 80, 50).cumsum()
+        labels = [f"c{(25 * video + k) % MAX_CLASSES}" for k in range(50)]
+        rows += [(f"v{video}", *segment) for segment in zip([0, *ends], ends, labels, strict=False)]
+    data = islands.load_dataset(pd.DataFrame(rows, columns=["video", "start", "end", "label"]))
+    taken = seconds(partial(islands.fit, data, progress=False))
+    yield f"fit and calibrate {len(data.classes):,} classes in {len(rows):,} generated actions: {taken:.0f} s"
+
+
 def sinkhorn(scratch: Path) -> Lines:
     import ot
 
@@ -121,7 +152,7 @@ def scaling(scratch: Path) -> Lines:
 def fitting(scratch: Path) -> Lines:
     for name in ("breakfast", "50salads"):
         data = islands.load_dataset(name, features=False).folds[0].train
-        yield f"fit and calibrate one fold of {name}: {seconds(partial(islands.fit, data)):.1f} s"
+        yield f"fit and calibrate one fold of {name}: {seconds(partial(islands.fit, data, progress=False)):.1f} s"
 
 
 def scoring(scratch: Path) -> Lines:
@@ -150,19 +181,19 @@ def wide(scratch: Path) -> Lines:
 
 
 def whole_run(name: str, scratch: Path) -> Lines:
-    data = scratch if name == "kitchen" else data_folder()
-    command = [sys.executable, "-m", "islands", "--data", str(data), "--out", str(scratch / "out")]
+    command = [sys.executable, "-m", "islands", "--out", str(scratch / "out")]
+    command += [] if name == "kitchen" else ["--data", str(data_folder().resolve())]
     command += ["--quick"] if name == "quick" else []
-    env = os.environ | {"ISLANDS_CACHE": str(scratch / "cache")}
+    env = os.environ | {"ISLANDS_CACHE": str(scratch / "cache"), "ISLANDS_DATA": ""}
     for cache in ("empty", "warm"):
-        taken = seconds(partial(subprocess.run, command, env=env, check=True, stdout=subprocess.DEVNULL))
+        taken = seconds(partial(subprocess.run, command, env=env, cwd=scratch, check=True, stdout=subprocess.DEVNULL))
         yield f"{name} run, {cache} cache: {taken:.0f} s"
 
 
 def main() -> None:
     short: dict[str, Callable[[Path], Lines]] = {
         measure.__name__: measure
-        for measure in (loading, forecasting, sinkhorn, batching, fitting, scaling, scoring, wide)
+        for measure in (loading, forecasting, events, sinkhorn, batching, fitting, classes, scaling, scoring, wide)
     }
     measures = short | {name: partial(whole_run, name) for name in ("kitchen", "quick", "full")}
     if stray := set(sys.argv[1:]) - set(measures):

@@ -1,5 +1,9 @@
-"""Rewrite the kitchen's reference numbers, from a run of the experiments with each of three seeds."""
+"""Rewrite the kitchen's reference numbers, from a run of the experiments with each of three seeds.
 
+python -m islands.tools.references [NN ...] redoes only these experiments, and keeps the others' numbers.
+"""
+
+import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -20,10 +24,14 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             settings = {"out": f"{scratch}/out", "first_seed": seed, "checked": False}
             for notebook in sorted(EXPERIMENTS.glob("*.ipynb")):
-                execute(notebook, Path(scratch, notebook.name), {"settings": settings})
+                if notebook.name[:2] in (sys.argv[1:] or [notebook.name[:2]]):
+                    execute(notebook, Path(scratch, notebook.name), {"settings": settings})
             for path in sorted(Path(scratch).glob("out/results/*.csv")):
                 by_experiment[path.name.split(".")[0]].append(key_numbers(read_results(path)))
     tables = {name: references_from(by_seed) for name, by_seed in by_experiment.items()}
+    if sys.argv[1:]:
+        kept = pd.read_csv(REFERENCES, index_col=[0, 1, 2])
+        tables = {name: kept.loc[name] for name in kept.index.unique(0)} | tables
     pd.concat(tables, names=["experiment"]).to_csv(REFERENCES, lineterminator="\n")
 
 
