@@ -143,6 +143,14 @@ def test_recognised_labels_in_each_form(tmp_path, kitchen):
     for source in (tmp_path / "said.csv", tmp_path / "said"):
         found = islands.load_dataset(truth, recognised=source).videos[video.id].recognised_labels
         assert len(found) == video.length and np.array_equal(found[:-2], video.recognised_labels[:-2])
+    own_names = rows.rename(columns={"label": "said"})
+    loaded = islands.load_dataset(own_names, columns={"label": "said"})
+    in_seconds = pd.read_csv(truth).eval("start = start / 5").eval("end = end / 5").rename(columns={"label": "Step"})
+    options = {"fps": 5, "unit": "seconds", "columns": {"label": "Step"}}
+    for source in (loaded, rows.rename(columns={"start": "start_frame", "end": "end_frame"}), tmp_path / "said"):
+        found = islands.load_dataset(in_seconds, recognised=source, **options).videos[video.id].recognised_labels
+        assert np.array_equal(found[:-2], video.recognised_labels[:-2])
+    assert "% of the frames right" in repr(expected)
     assert expected.digest != islands.load_dataset(truth).digest
     islands.fit(expected.folds[0].train, "supervised", input="recognised", effort=BRIEF, device="cpu")
 
@@ -154,7 +162,8 @@ def test_recognised_labels_in_each_form(tmp_path, kitchen):
         (lambda rows: rows.replace("take_cup", "take_mug"), "'take_mug'.*'take_cup'"),
         (lambda rows: rows.assign(start=rows["start"] * 6, end=rows["end"] * 6), "same frame rate"),
         (lambda rows: "nowhere.csv", "no such file"),
-        (lambda rows: 3, "path"),
+        (lambda rows: 3, "a DataFrame or a data set"),
+        (lambda rows: rows[rows["start"] > 60], "no recognised label before"),
     ],
 )
 def test_recognised_labels_that_do_not_fit_are_refused(tmp_path, kitchen, spoil, message):

@@ -70,9 +70,9 @@ EXPECTED = [
     *[
         (f"{text}, with {durations} durations", *rest, 0)
         for text, *rest in [
-            ("The Bayesian predictor is the surest", "NLL of own choice", "Ensemble|Dropout", "Bayesian"),
+            ("The Bayesian predictor is the surest", "NLL of own choice", "Ensemble|Dropout", "Bayesian, mean logits"),
             ("The Bayesian predictor has the lowest NLL of the truth", "NLL", "Ensemble|Dropout", "Bayesian"),
-            ("The ensemble is closest to the data", "Eq. 10", "Bayesian|Dropout", "Ensemble"),
+            ("The ensemble is closest to the data", "Eq. 10", "Bayesian, mean logits|Dropout", "Ensemble"),
         ]
         for durations in ("mean", "sampled")
     ],

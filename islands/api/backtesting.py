@@ -12,7 +12,7 @@ from islands.evaluation.calls import cuts_at, prefixes_at
 from islands.evaluation.forecasting import Asked
 from islands.evaluation.intervals import interval
 from islands.evaluation.leaks import cautions
-from islands.evaluation.live import SHARES, TIMES, live_islands, live_scores, pooled
+from islands.evaluation.live import EVENTS, SHARES, TIMES, live_islands, live_scores, pooled
 from islands.evaluation.thresholds import precision_row
 from islands.models.baselines import RepeatLast
 
@@ -59,6 +59,7 @@ def backtest(
             {measure: estimate.value for measure, estimate in theirs.items()}, name=name, dtype=float
         )
     table = pd.concat(columns.values(), axis=1).rename_axis("measure")
+    table = table.reindex(list(dict.fromkeys([*EVENTS, *scores])))
     is_time = table.index.isin(TIMES)
     table[is_time] /= test.fps or 1
     table = table.clip(0, np.where(is_time, np.inf, 100), axis=0)

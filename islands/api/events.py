@@ -64,8 +64,8 @@ class Events:
         return self._futures.remaining if self.asked.guess else np.array([prefix.length - prefix.frames], dtype=float)
 
     def _starts_of(self, label: str) -> Array:
-        name = composed(label).strip() if isinstance(label, str) else label
-        if not isinstance(name, str) or name not in self.classes:
+        name = composed(str(label)).strip()
+        if name not in self.classes:
             raise DataError(unknown("label", label, self.classes))
         return self._starts[:, self.classes.index(name)]
 

@@ -97,7 +97,7 @@ class Forecast(Events):
                 "start": start,
                 "end": end,
                 "level": np.array(LEVELS)[level[first]],
-                "label": np.array([*self.classes, *coarse_names, None], dtype=object)[call[first]],
+                "label": pd.Series(np.array([*self.classes, *coarse_names, None])[call[first]], dtype=object),
                 "confidence": np.minimum(np.add.reduceat(mass, first) / (end - start), 1),
             }
         )

@@ -16,7 +16,7 @@ from islands.api.observed import from_clip, from_features, from_labels
 from islands.arrays import Array, Runs
 from islands.data.dataset import BACKGROUND, Video
 from islands.data.prefix import INPUTS, Prefix
-from islands.errors import MAX_CELLS, DataError, positive, within
+from islands.errors import MAX_CELLS, DataError, positive, unknown, within
 from islands.evaluation.calls import LEVELS
 from islands.evaluation.forecasting import Asked, forecast_sequences
 from islands.evaluation.live import SHARES
@@ -36,7 +36,9 @@ class Model(storage.ModelContents):
     def accepts(self, input: str | None) -> str:
         """The kind of input meant. A label model takes true or recognised labels."""
         input = input or self.input
-        if input not in INPUTS or (input == "features") != (self.input == "features"):
+        if not isinstance(input, str) or input not in INPUTS:
+            raise DataError(unknown("input", input, INPUTS))
+        if (input == "features") != (self.input == "features"):
             raise DataError(f"this model was fitted for input={self.input!r}, and cannot take input={input!r}")
         return input
 
@@ -65,7 +67,9 @@ class Model(storage.ModelContents):
         horizon = in_frames(horizon, fps, "horizon")
         within(horizon * len(self.classes), MAX_CELLS, "horizon × classes")
         if length is not None and cut + horizon > length:
-            raise DataError(f"{cut} observed frames and a horizon of {horizon} exceed the length, {length}")
+            raise DataError(
+                f"{cut} observed frames and a horizon of {horizon} exceed the length, {length}; {max(length - cut, 0)} frames are left"
+            )
         return horizon
 
     def forecast(

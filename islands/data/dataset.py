@@ -149,6 +149,9 @@ class Dataset:
         if lengths := [end - start for video in self for start, end, _ in video.spans.tolist()]:
             lines["actions"] = f"{len(lengths):,}; {typical_length(lengths, self.fps)}"
             lines["background"] = f"{self.background_share:.1%} of the frames"
+        if self.recognised_at_every_cut:
+            right = sum(np.sum(video.recognised_labels == video.labels) for video in self)
+            lines["recognised"] = f"{right / sum(video.length for video in self):.1%} of the frames right"
         if self.times_read_as:
             lines["times"] = self.times_read_as
         if self.left_out:

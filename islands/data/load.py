@@ -39,7 +39,7 @@ def load_dataset(
     sheet: str | None = None,
     features: str | Path | bool = True,
     stride: float | None = None,
-    recognised: str | Path | pd.DataFrame | None = None,
+    recognised: str | Path | pd.DataFrame | Dataset | None = None,
     root: str | Path | None = None,
 ) -> Dataset:
     """Load "kitchen", a name in the data folder `root`, a folder, a file of labels or a DataFrame.
@@ -54,7 +54,7 @@ def load_dataset(
     sheet: the worksheet, if several hold labels.
     features: a folder of `<video>.npy`. True takes a data set folder's `features/`; False skips it.
     stride: frames per feature row. Files from `extract_features` tell their own.
-    recognised: a causal recogniser's labels of the whole videos, in any form. They are read with the same options.
+    recognised: a causal recogniser's labels of the whole videos, in any form, or as a data set of their own.
     """
     given = {"fps": fps, "unit": unit, "columns": columns, "ends": ends, "first_frame": first_frame}
     given |= {"origin": origin, "encoding": encoding, "sheet": sheet, "stride": stride}
@@ -107,10 +107,9 @@ def _changed(data: Dataset, **changes: Any) -> Dataset:
     return replace(data, folds=tuple(folds))
 
 
-def _with_recognised(data: Dataset, source: str | Path | pd.DataFrame | None, options: Options) -> Dataset:
+def _with_recognised(data: Dataset, source: object, options: Options) -> Dataset:
     if source is None:
         return data
-    source = source if isinstance(source, pd.DataFrame) else user_path(source)
     return with_whole_videos(data, read_recognised(source, data, replace(options, fps=data.fps)))
 
 

@@ -21,6 +21,7 @@ SHARES = [(cut + 0.5) / 20 for cut in range(20)]
 RANGE = (0.1, 0.5, 0.9)
 NEXT, REMAINING, INSIDE = "next action right", "error of the remaining time", "truth inside the 10-90% range"
 START, BRIER = "error of each action's next start", "Brier score of starting within H"
+EVENTS = (NEXT, REMAINING, INSIDE, START, BRIER)
 AHEAD = {"next frame right": 0, "frame right, H/10 ahead": 0.1, "frame right, H ahead": 1}
 TIMES = (REMAINING, START)  # in frames; all other scores are percentages
 

@@ -32,7 +32,8 @@ FEW_STEPS = "The paper tests this on Charades only, and attends over many more s
 SHORT_LSTM = "The paper's LSTM reads every frame's features. Ours reads at most 20 steps, which is far easier."
 PAPERS_GAP = "The margin is the paper's own gap with Fisher vectors."
 SURE = "A frame is sure if one label has over half of the probability."
-OWN_READING = "This is the paper's NLL, as we read it."
+MEANS = "Bayesian, mean logits"  # the reading under which the paper's own scores favour it most
+OWN_READING = "This is the paper's NLL, as we read it. It rewards confidence, right or wrong."
 CROSSOVER = "γ = 2 must beat γ = 0 at β = 0.25, and lose to it at β = 2."
 ON_VALIDATION = "On validation people."
 
@@ -155,12 +156,12 @@ CLAIMS = [
     ),
     selection("Fine frames grow with γ", "4.5", "γ = 0", "γ = 4", {"metric": "coarse frames", "beta": "0.5"}),
     *probabilities(
-        "The Bayesian predictor is the surest", ["Ensemble", "Dropout"], "Bayesian", "NLL of own choice", OWN_READING
+        "The Bayesian predictor is the surest", ["Ensemble", "Dropout"], MEANS, "NLL of own choice", OWN_READING
     ),
     *probabilities(
         "The Bayesian predictor has the lowest NLL of the truth", ["Ensemble", "Dropout"], "Bayesian", "NLL"
     ),
-    *probabilities("The ensemble is closest to the data", ["Bayesian", "Dropout"], "Ensemble", "Eq. 10"),
+    *probabilities("The ensemble is closest to the data", [MEANS, "Dropout"], "Ensemble", "Eq. 10"),
 ]
 
 # Claims about the papers' own features, with their sections.
