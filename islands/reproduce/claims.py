@@ -34,7 +34,9 @@ PAPERS_GAP = "The margin is the paper's own gap with Fisher vectors."
 SURE = "A frame is sure if one label has over half of the probability."
 MEANS = "Bayesian, mean logits"  # the reading under which the paper's own scores favour it most
 OWN_READING = "This is the paper's NLL, as we read it. It rewards confidence, right or wrong."
-CROSSOVER = "γ = 2 must beat γ = 0 at β = 0.25, and lose to it at β = 2."
+CROSSOVER = "γ = 2 must beat γ = 0 at β = 0.25, and lose to it at β = 2. Fig. 5 shows the best γ at each β."
+WEIGHTS_TRIED = "Three weights for stopping and three for transport were tried on validation people."
+ONLY_SALADS = "The paper tests this on 50Salads only."
 ON_VALIDATION = "On validation people."
 
 
@@ -46,7 +48,7 @@ def sequences(text: str, section: str, method: str, other: str, where: dict[str,
 def losses(text: str, method: str, others: list[str], where: dict[str, Any]) -> Claim:
     """A sum of losses takes the learning curve of the future factor, which is the part that learns slowest."""
     curve = "losses_curves", method if method in ("Past only", "Transport alone") else "Future only"
-    return Claim(text, f"{NG}, V-E", "losses", [method], others, where, uninformative=LOOPS, curve=curve)
+    return Claim(text, f"{NG}, V-E", "losses", [method], others, where, 0, WEIGHTS_TRIED, LOOPS, curve)
 
 
 def context(text: str, method: str) -> Claim:
@@ -87,7 +89,7 @@ def probabilities(text: str, methods: list[str], other: str, metric: str, note: 
             [other],
             where,
             0,
-            note,
+            f"{ONLY_SALADS} {note}".strip(),
         )
         for durations in ("mean", "sampled")
         for where in [UNSCALED | {"metric": metric, "durations": durations}]

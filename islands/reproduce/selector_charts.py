@@ -63,7 +63,8 @@ def gamma_maps(results: pd.DataFrame) -> Figure:
     with styled(10, 2.6 * count(results, ["dataset"]) + 0.2) as figure:
         for ax, part in panels(figure, results, ["dataset"], ["metric"]):
             table = part.pivot_table("value", "method", "beta", sort=False)
-            heat(ax, table, ".1f", shades=(table - table.min()) / (table.max() - table.min() + 1e-9), vmax=1.6)
+            table = table.sort_index(key=lambda names: names.str.removeprefix("γ = ").astype(float))
+            heat(ax, table, ".1f", shades=(table - table.min()) / (table.max() - table.min() + 1e-9), vmax=2.2)
             if (part["metric"] == "weighted accuracy").all():
                 best = table[~table.index.str.contains("-")].idxmax()
                 for column, gamma in enumerate(best):
