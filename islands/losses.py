@@ -1,6 +1,7 @@
 """The papers' losses. Padding in a target is -1."""
 
 import math
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import torch
@@ -71,20 +72,35 @@ def distances(x: Tensor, y: Tensor) -> Tensor:
     return squared.clamp(min=1e-12).sqrt()  # the root of 0 has no gradient
 
 
+def transport_value(cost: Tensor, mass: Tensor, blur: float, iterations: int, tolerance: float) -> Tensor:
+    """Eq. 8 and 9: the cheapest plan's cost, less `blur` times its entropy. cost: (B, N, N); mass: (B, N).
+
+    Eq. 10's costs are at most √2, so exp(-cost / blur) does not underflow at a blur above 0.02, and needs no logs.
+    """
+    from ot.batch import bregman_projection_batch
+
+    # The batch lies innermost in memory, so that sums over a few steps run on whole vectors.
+    kernel = (cost.detach() / -blur).exp().permute(1, 2, 0).contiguous().permute(2, 0, 1)
+    mass = mass.T.contiguous().T
+    with nullcontext() if cost.is_cpu else cost.device:  # POT makes its first guess on the default device
+        solved = bregman_projection_batch(kernel, mass, mass, max_iter=iterations, tol=tolerance)
+    rows, columns = solved["potentials"]
+    value = blur * (mass.xlogy(rows) + mass.xlogy(columns)).sum(1)  # the dual, which converges sooner than the plan
+    moved = (solved["T"] * cost).sum((1, 2))
+    return value + moved - moved.detach()  # at the optimum, the gradient is that of the cost with the plan held still
+
+
 def sinkhorn_divergence(
-    x: Tensor, y: Tensor, mask: Tensor, blur: float = 0.2, iterations: int = 20, tolerance: float = 1e-3
+    x: Tensor, y: Tensor, mask: Tensor, blur: float = 0.2, iterations: int = 6, tolerance: float = 1e-3
 ) -> Tensor:
     """Eq. 8-10, debiased: OT(x, y) - OT(x, x)/2 - OT(y, y)/2, each with entropy weight `blur`.
 
     x, y: (B, N, C) forecast probabilities and one-hot targets; mask: (B, N) real steps. Returns (B,).
     """
-    import ot
-
     mass = (mask / mask.sum(1, keepdim=True).to(x.dtype)).repeat(3, 1)
     own = 1 - torch.eye(x.shape[1], device=x.device)  # a point is exactly 0 from itself
     cost = torch.cat([distances(x, y), distances(x, x) * own, distances(y, y) * own])
-    solved = ot.solve_batch(cost, blur, mass, mass, iterations, tolerance, reg_type="entropy")
-    across, within_x, within_y = solved.value.chunk(3)
+    across, within_x, within_y = transport_value(cost, mass, blur, iterations, tolerance).chunk(3)
     return across - within_x / 2 - within_y / 2
 
 
