@@ -7,7 +7,7 @@ from islands.data.dataset import Video
 
 USUAL_ACCURACY = 0.6  # assumed of a recogniser about which nothing is known
 SMALL_ERRORS = 0.28  # about this share of frames is lost to shifted boundaries and single wrong actions
-FLICKERING = 0.15  # of the prefixes
+FLICKERING = 0.08  # of the prefixes
 
 
 def with_flicker(runs: Runs, wrong: Runs, rng: np.random.Generator) -> Runs:

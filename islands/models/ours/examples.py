@@ -9,7 +9,7 @@ from islands.data.dataset import Dataset, Video
 from islands.data.prefix import Prefix
 from islands.models.ours.corruption import corrupted
 
-WITH_LENGTH = 0.6  # of the cuts
+WITH_LENGTH = 0.7  # of the cuts
 ALWAYS = 5  # segments after a cut that are always learned; the k-th is learned with probability ALWAYS / k
 
 

@@ -29,7 +29,9 @@ from islands.models.settings import Samples, Share, ShareOrDefault, Width
 from islands.training import Batch, draw_seed, tensors, train
 
 BATCH_SIZE = 80
-STRETCH = 0.35  # the spread of the log of a training video's speed, where durations vary as much as is usual
+# The spread of the log of a training video's speed, where durations vary as much as is usual. Without the length it
+# keeps the range of the time left wide enough. With the length, which says much about the dish, it is better small.
+STRETCH, STRETCH_WITH_LENGTH = 0.35, 0.1
 MAX_CUTS = 14_000  # to learn from
 ROWS, CELLS = 900, 600_000  # segments in a batch, and segments × classes, at most
 
@@ -50,9 +52,9 @@ class Forecaster(Sampler):
     def __init__(
         self,
         shape: Shape,
-        share: Share = 0.7,
+        share: Share = 0.55,
         plan: Share = 0.6,
-        corrupt: Share = 0.4,
+        corrupt: Share = 0.5,
         accuracy: ShareOrDefault = None,
         cross_fit: bool = False,
         samples: Samples = 256,
@@ -87,7 +89,8 @@ class Forecaster(Sampler):
         accuracy = next(x for x in (self.accuracy, data.recogniser_accuracy, USUAL_ACCURACY) if x is not None)
         noise = Noise(self.corrupt, accuracy, input == "recognised", self.needs_recognised_labels)
         cuts = random_cuts(data, count, noise, rng)
-        stretch = rng.lognormal(0, STRETCH * min(float(self.network.usual[:, 1].mean()), 1), len(cuts))
+        spread = np.where([cut.prefix.known for cut in cuts], STRETCH_WITH_LENGTH, STRETCH)
+        stretch = rng.lognormal(0, spread * min(float(self.network.usual[:, 1].mean()), 1))
         prefixes = [cut.prefix.rescaled(factor) for cut, factor in zip(cuts, stretch, strict=True)]
         return summarise(prefixes, self.unit) | what_follows(data, cuts, rng) | {"stretch": stretch}
 
@@ -96,7 +99,7 @@ class Forecaster(Sampler):
         examples = self.examples(data, input, int(min(MAX_CUTS, 200 + 30 * updates)))
         rows = min(ROWS, CELLS / self.shape.classes)
         size = int(np.clip(rows / examples["step_count"].mean(), 8, BATCH_SIZE))
-        train(self, examples, loss, updates=updates, batch_size=size, weight_decay=0.2)
+        train(self, examples, loss, updates=updates, batch_size=size, weight_decay=0.1)
 
     def evidence(self, prefixes: Sequence[Prefix]) -> Evidence:
         return Evidence.of(tensors(summarise(prefixes, self.unit)), self.shape.classes)

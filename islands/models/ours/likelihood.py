@@ -57,5 +57,5 @@ def futures_loss(network: FutureNetwork, segments: Batch, seen: Evidence, rows: 
     logits = torch.where(at_cut[:, None], past.current[owner], network.action_logits(hidden, state))
     durations = network.durations(hidden + network.hints(seen, state, action), seen, state, action)
     timing = durations.log_likelihood(duration, is_last, elapsed.clamp(min=NO_TIME))
-    weight = 1 + at_cut  # that segment matters most
+    weight = 1 + at_cut + (rows.step <= 1)  # that segment matters most, and then the next
     return ((F.cross_entropy(logits, action, reduction="none") - timing) * weight).sum() / weight.sum()

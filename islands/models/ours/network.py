@@ -15,7 +15,7 @@ from islands.models.base import Shape
 from islands.models.durations import KINDS, Durations
 from islands.models.ours.evidence import CURRENT, ROLES, SPENT, Evidence, clock, soft_log
 
-DROPOUT = 0.35
+DROPOUT = 0.25
 NO_TIME = 1e-6  # for which a new segment has lasted
 FADING = 32  # segments after the cut, over which the prefix's details lose their say
 
