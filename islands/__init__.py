@@ -1,4 +1,16 @@
-"""Forecast what a person in a video will do next, and find the islands where that can be trusted."""
+"""Forecast what a person in a video will do next, and find the islands where that can be trusted.
+
+The examples build on these lines. The kitchen is a simulated data set, and the model ships with the package.
+
+>>> import islands
+>>> data = islands.load_dataset("kitchen")
+>>> train, test = data.folds[0]
+>>> video = next(iter(test))
+>>> baseline = islands.fit(train, "look_up")
+>>> model = islands.load_model("breakfast")
+>>> so_far = 30 * ["SIL"] + 90 * ["take_bowl"] + 60 * ["pour_cereals"]
+>>> forecast = model.forecast(so_far, horizon=600)
+"""
 
 from islands.api.backtesting import backtest
 from islands.api.comparing import compare

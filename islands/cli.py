@@ -13,7 +13,7 @@ from islands.data.load import data_folder
 from islands.data.options import for_command_line
 from islands.devices import DEVICES, pick_device
 from islands.errors import DataError
-from islands.files import EXPERIMENTS, HOME, INSTALLED, NOTEBOOKS
+from islands.files import EXPERIMENTS, HOME, INSTALLED, NOTEBOOKS, workplace
 
 CHECKS = [
     ["ruff", "check"],
@@ -49,6 +49,7 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--jobs", metavar="N", type=int, default=-1, help="worker processes (default: one per core)")
     add("--scheduler", metavar="ADDRESS", help="send the jobs to this Dask scheduler")
+    add("--book", action="store_true", help="only build the book from the committed outputs, into build/book/")
     add("--test", action="store_true", help="run ruff, mypy, import-linter, pytest and nbval")
     add("--refresh", action="store_true", help="run the kitchen, and save the outputs in the committed notebooks")
     return parser
@@ -110,10 +111,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         commands.error("--test and --refresh need a checkout of the repository")
     if options.refresh and (options.data or options.quick or options.download or options.out):
         commands.error("--refresh saves the default run, so it takes no --data, --download, --quick or --out")
+    if options.book and vars(options) != vars(commands.parse_args(["--book"])):
+        commands.error("--book runs nothing, so it takes no other option. Every run ends by writing its own book")
     data = data_folder(options.data).resolve()
+    from islands.reproduce.book.build import BookError, write_book
     from islands.reproduce.notebooks import NotebookError, reproduce
 
     try:
+        if options.book:
+            print("Open", write_book(workplace() / "build" / "book"))
+            return 0
         missing = download_into(data) if options.download else None
         if not options.refresh:
             check_data_path(data, given=bool(options.data or os.environ.get("ISLANDS_DATA")))
@@ -130,7 +137,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except DataError as error:
         print(f"islands: {for_command_line(str(error))}", file=sys.stderr)
         return 1
-    except (NotebookError, OSError) as error:
+    except (NotebookError, BookError, OSError) as error:
         print(f"islands: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

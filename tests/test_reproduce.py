@@ -15,14 +15,13 @@ from islands import DataError
 from islands.cli import main
 from islands.evaluation.results import VALUES
 from islands.files import COMMITTED, EXPERIMENTS, HOME, NOTEBOOKS
-from islands.reproduce.edition import write_edition
 from islands.reproduce.lab import Lab, stored
 from islands.reproduce.notebooks import NotebookError, execute, output_lock
 from islands.reproduce.references import faults, key_numbers, references_from
 
 
 def notebook(path, *sources):
-    cells = [nbformat.v4.new_markdown_cell("# A <b>title</b>\n$x_1 * y_2$ and `$5 or $6`, [on](02_next.ipynb)")]
+    cells = [nbformat.v4.new_markdown_cell("# A title")]
     cells += [nbformat.v4.new_code_cell(source) for source in sources]
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}}), path)
     return path
@@ -38,13 +37,6 @@ def notebook(path, *sources):
 def test_a_notebook_that_stops_early_is_named_with_its_cell(tmp_path, source, message):
     with pytest.raises(NotebookError, match=message):
         execute(notebook(tmp_path / "03_x.ipynb", "1", source, "3"), tmp_path / "copy.ipynb", {})
-
-
-def test_the_html_edition_needs_no_network(tmp_path):
-    index = write_edition(notebook(tmp_path / "01_x.ipynb", "1").parent, tmp_path / "html")
-    page = (tmp_path / "html/01_x.html").read_text(encoding="utf-8")
-    assert 'href="01_x.html">A &lt;b&gt;title' in index.read_text()
-    assert "<msub>" in page and "$5 or $6" in page and 'href="02_next.html"' in page and "<script" not in page
 
 
 def test_faulty_data_stops_the_run_before_any_training(tmp_path, monkeypatch, capsys):

@@ -27,6 +27,8 @@ def backtest(
     training video. With features as input, the two baselines are shown the true labels.
 
     precision: the request at which the islands are scored.
+
+    >>> table = islands.backtest(baseline, test)
     """
     if not isinstance(model, Model):
         raise DataError(f"expected a model from islands.fit or islands.load_model, not {type(model).__name__}")

@@ -128,6 +128,12 @@ def compare(
     effort, device: as in `fit`, for our models.
     jobs, scheduler: the number of local processes, or the address of a Dask scheduler.
     cache: where our models' trainings are kept, or False for nowhere. Functions and folders are never cached.
+
+    >>> def mine(train):
+    ...     return lambda observed, horizon, length: horizon * [observed[-1]]
+    >>> table = islands.compare({"mine": mine, "theirs": "repeat_last"}, data, seeds=1, jobs=1, cache=False)
+    >>> table.to_frame()["difference"].iloc[-1].item()
+    0.0
     """
     check_input(data, "true")
     check_folds(data)

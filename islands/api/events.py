@@ -82,13 +82,21 @@ class Events:
         return pd.Series(1 - ended / len(ends), name="ongoing").rename_axis("frame")
 
     def next_action(self) -> pd.Series:
-        """Each class's probability of following the current action. The rest is that of the video ending first."""
+        """Each class's probability of following the current action. The rest is that of the video ending first.
+
+        >>> forecast.next_action().idxmax()
+        'pour_milk'
+        """
         following = self._futures.next_actions()
         counts = np.bincount(following[following != NO_ACTION], minlength=len(self.classes))
         return pd.Series(counts / len(following), pd.Index(self.classes, name="label"), name="probability")
 
     def remaining(self) -> pd.DataFrame:
-        """The time until the video ends: its 10%, 50% and 90% quantiles, in frames and, if known, in seconds."""
+        """The time until the video ends: its 10%, 50% and 90% quantiles, in frames and, if known, in seconds.
+
+        >>> forecast.remaining().index.tolist()
+        [0.1, 0.5, 0.9]
+        """
         return self._quantiles(self._remaining)
 
     def time_until(self, label: str) -> pd.DataFrame:
@@ -96,11 +104,19 @@ class Events:
         return self._quantiles(self._starts_of(label))
 
     def starts_within(self, label: str, frames: Duration) -> float:
-        """The probability that this action starts anew on one of the next so many frames."""
+        """The probability that this action starts anew on one of the next so many frames.
+
+        >>> forecast.starts_within("pour_milk", 600) > 0.5
+        True
+        """
         return float(np.mean(self._starts_of(label) < in_frames(frames, self.fps, "frames")))
 
     def sample(self, count: int = 25, seed: int = 0) -> Array:
-        """(count, horizon) label names of independent futures, with None after the video's end."""
+        """(count, horizon) label names of independent futures, with None after the video's end.
+
+        >>> forecast.sample(5).shape
+        (5, 600)
+        """
         check("count", count, SAMPLES)
         check("seed", seed, SEED)
         within(count * self.horizon, MAX_CELLS // 4, "count × horizon")

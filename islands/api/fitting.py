@@ -66,6 +66,10 @@ def fit(
         three copies of the model, which each hold out a third of the people.
     progress: show a bar on stderr for each step that takes over a second.
     settings: the model's own, like `width=128`.
+
+    >>> repeater = islands.fit(train, "repeat_last")
+    >>> repeater.forecast(video.labels[:100], horizon=3).labels() == 3 * [video.labels[99]]
+    True
     """
     spec, device = model_spec(model, **settings), pick_device(device)
     positive(effort, "effort")

@@ -23,6 +23,8 @@ from islands.files import user_path
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from islands.plots.timelines import ForecastView
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Forecast(Events):
@@ -68,6 +70,9 @@ class Forecast(Events):
         """A name per frame: that with the largest probability / share ** rule, where share is of the training frames.
 
         "likeliest" is 0, and gets the most frames right. "balanced" is 1, and aims at MoC.
+
+        >>> forecast.labels()[:2]
+        ['pour_cereals', 'pour_cereals']
         """
         runs = self.timeline(rule)
         return np.repeat(np.array(self.classes, dtype=object)[runs.actions], runs.lengths).tolist()
@@ -82,6 +87,9 @@ class Forecast(Events):
         The rate was measured on people held out of training, for this kind of input. It is not a
         guarantee. Where it was not measured or not reached, the level is "unknown". A call is right only
         if the video is still going.
+
+        >>> forecast.islands(precision=0.8).loc[0, ["level", "label"]].tolist()
+        ['fine', 'pour_cereals']
         """
         coarse_names, (labels, confidence) = grouping(self.classes, self.hierarchy).names, self.candidates
         level = levels(confidence, self.thresholds, precision)
@@ -102,11 +110,11 @@ class Forecast(Events):
             }
         )
 
-    def plot(self, precision: float = 0.9, truth: list[str] | Array | None = None) -> Figure:
-        """The observed part, the probabilities and the islands; and `truth`, the future's labels, if given."""
-        from islands.plots.timelines import ForecastView, draw_forecast
+    def view(self) -> ForecastView:
+        """What the pictures draw."""
+        from islands.plots.timelines import ForecastView
 
-        view = ForecastView(
+        return ForecastView(
             self.classes,
             self.hierarchy,
             self.input,
@@ -117,7 +125,12 @@ class Forecast(Events):
             self.timeline(),
             self.going,
         )
-        return draw_forecast(view, self.islands(precision), precision, truth)
+
+    def plot(self, precision: float = 0.9, truth: list[str] | Array | None = None) -> Figure:
+        """The observed part, the probabilities and the islands; and `truth`, the future's labels, if given."""
+        from islands.plots.timelines import draw_forecast
+
+        return draw_forecast(self.view(), self.islands(precision), precision, truth)
 
     def to_csv(self, path: str | Path, rule: Rule = "likeliest") -> None:
         """A row per frame: its label, then each class's probability."""

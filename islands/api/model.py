@@ -26,6 +26,9 @@ from islands.files import user_path
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from islands.plots.explorer import Explorer
+    from islands.plots.forecast_explorer import Entry
+
 
 class Model(storage.ModelContents):
     """What `islands.fit` and `islands.load_model` return."""
@@ -87,6 +90,10 @@ class Model(storage.ModelContents):
         fps: the frame rate, if not that of the training data.
         input: "true" or "recognised", if the labels are not the kind that the model was fitted for.
         stride: frames in each row of features, if they are not a row per frame.
+
+        >>> from datetime import timedelta
+        >>> model.forecast(so_far, horizon=timedelta(seconds=10))
+        Forecast(150 frames after 180, from true input)
         """
         if not self.predictor.forecasts_frames:
             raise DataError(f"{self.name} forecasts actions without times; use forecast_sequence")
@@ -124,7 +131,10 @@ class Model(storage.ModelContents):
         return frames
 
     def replay(self, video: Video, input: str | None = None, fps: float | None = None) -> Figure:
-        """A picture of how the forecast changes as this video runs. The model is never told its length."""
+        """A picture of how the forecast changes as this video runs. The model is never told its length.
+
+        >>> baseline.replay(video).savefig("replay.png")
+        """
         from islands.plots.replays import Moment, draw_replay
 
         frames, moments = self.shown_of(video, input), []
@@ -134,6 +144,40 @@ class Model(storage.ModelContents):
             moments.append(Moment(cut, made.edges, labels, confidence, made.remaining()["frames"].to_numpy()))
         truth = from_labels(video.labels, self.classes, noisy=False).runs
         return draw_replay(video.id, self.classes, self.hierarchy, truth, moments, fps or self.fps)
+
+    def explore(
+        self, video: Video, input: str | None = None, fps: float | None = None, with_length: bool = False
+    ) -> Explorer:
+        """This video's forecasts against what happened, with sliders for the cut and the precision.
+
+        with_length: tell the model how long the video is.
+
+        >>> baseline.explore(video).save("explorer.html")
+        """
+        from islands.plots.forecast_explorer import forecast_explorer
+
+        return forecast_explorer([self.explorer_entry(video, input, fps, with_length)])
+
+    def explorer_entry(
+        self, video: Video, input: str | None = None, fps: float | None = None, with_length: bool = False
+    ) -> Entry:
+        """The forecasts behind `explore`."""
+        from islands.plots.forecast_explorer import CUTS, OVERRUN, PRECISIONS, SCENARIOS, Cut, Entry
+
+        frames, cuts = self.shown_of(video, input), {}
+        if video.length < 2:
+            raise DataError(f"{video.id} has a single frame, which leaves nothing to forecast")
+        length, end = (video.length, video.length) if with_length else (None, int(OVERRUN * video.length))
+        for percent in CUTS:
+            cut = max(percent * video.length // 100, 1)
+            made = self.forecast(frames[:cut], end - cut, length, fps, input)
+            cuts[percent] = Cut(
+                made.view(),
+                {precision: made.islands(precision / 100) for precision in PRECISIONS},
+                made.scenarios(SCENARIOS) if self.predictor.draws_futures else None,
+                made.remaining()["frames"].to_numpy() if self.predictor.draws_futures else None,
+            )
+        return Entry(video.id, from_labels(video.labels, self.classes, noisy=False).runs, cuts)
 
     def forecast_sequence(self, observed: Any, stride: float | None = None) -> list[str]:
         """The remaining actions in order, without times."""
@@ -157,12 +201,21 @@ class Model(storage.ModelContents):
         return pd.DataFrame(rows, columns=["situation", "level", *MEASURES])
 
     def save(self, path: str | Path) -> None:
-        """One safetensors file, which `islands.load_model` opens."""
+        """One safetensors file, which `islands.load_model` opens.
+
+        >>> baseline.save("baseline.safetensors")
+        >>> islands.load_model("baseline.safetensors").classes == baseline.classes
+        True
+        """
         storage.write(self, user_path(path))
 
 
 def load_model(source: str | Path) -> Model:
-    """Open a saved model, or one that ships with the package: "breakfast", "50salads" or "multibypass140"."""
+    """Open a saved model, or one that ships with the package: "breakfast", "50salads" or "multibypass140".
+
+    >>> islands.load_model("breakfast")
+    Model('islands': 48 classes, true input, fps=15)
+    """
     shipped = {path.stem: path for path in storage.SHIPPED.glob("*.safetensors")}
     path = user_path(source)
     if not path.is_file():

@@ -149,6 +149,10 @@ def score(
     with_length: whether the model is told each video's length, as it is in the benchmarks.
     samples: also draw so many futures for each cut, and add their `mean_moc` and `top1_moc`.
     allow_seen: score videos that the model was trained on, which is otherwise an error.
+
+    >>> scores = islands.score(baseline, test)
+    >>> list(scores.columns)
+    ['observed', 'predicted', 'moc', 'moc_low', 'moc_high', 'frame_accuracy']
     """
     exponent_of(rule)
     check("with_length", with_length, FLAG)
@@ -186,7 +190,12 @@ def _score_folder(folder: Path, data: Dataset) -> pd.DataFrame:
 def cross_validate(
     data: Dataset, model: str = "islands", *, input: str = "true", rule: Rule = "likeliest", **settings: Any
 ) -> pd.DataFrame:
-    """Fit on each fold's training videos and `score` its test videos. `settings` go to `fit`."""
+    """Fit on each fold's training videos and `score` its test videos. `settings` go to `fit`.
+
+    >>> scores = islands.cross_validate(data, "repeat_last")
+    >>> len(scores) == 8 * len(data.folds)
+    True
+    """
 
     def fit_and_score(fold: Fold) -> pd.DataFrame:
         fitted = fit(fold.train, model, input=input, **settings)
@@ -211,6 +220,10 @@ def export_results(
     """Write the protocol's forecasts as `folder/obs0.2-pred0.1/<video>.txt` and so on, which `score` reads.
 
     The files cannot tell what the model was trained on, so its training videos are refused here, as in `score`.
+
+    >>> islands.export_results(baseline, test, "results")
+    >>> len(islands.score("results", test))
+    8
     """
     input = model.accepts(input)
     check_input(test, input)

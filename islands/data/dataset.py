@@ -56,6 +56,8 @@ class FrameRows(np.ndarray):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Video:
+    """One labelled video: its `id`, its `person`, and its `length` in frames."""
+
     id: str
     person: str
     length: int
@@ -118,6 +120,19 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
+    """Labelled videos, as `load_dataset` returns them. Iterating gives each `Video`.
+
+    videos: each video, by its id.
+    classes: the names of the actions.
+    hierarchy: each class's coarse label. It may be empty.
+    fps: the frame rate, if it is known.
+    folds: pairs of data sets, `train` and `test`.
+
+    >>> train, test = data.holding_out(data.people[:2])
+    >>> len(test.people)
+    2
+    """
+
     name: str
     classes: tuple[str, ...]
     videos: dict[str, Video]
@@ -166,6 +181,7 @@ class Dataset:
 
     @property
     def people(self) -> list[str]:
+        """Everybody's name, sorted."""
         return sorted({video.person for video in self})
 
     @property

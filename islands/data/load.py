@@ -55,6 +55,12 @@ def load_dataset(
     features: a folder of `<video>.npy`. True takes a data set folder's `features/`; False skips it.
     stride: frames per feature row. Files from `extract_features` tell their own.
     recognised: a causal recogniser's labels of the whole videos, in any form, or as a data set of their own.
+
+    >>> import pandas as pd
+    >>> rows = [("monday", 0, 2, "pour"), ("monday", 2, 5, "stir")]
+    >>> table = pd.DataFrame(rows, columns=["video", "start", "end", "label"])
+    >>> islands.load_dataset(table, fps=10, unit="seconds").videos["monday"].segments
+    [Segment(start=0, end=20, label='pour'), Segment(start=20, end=50, label='stir')]
     """
     given = {"fps": fps, "unit": unit, "columns": columns, "ends": ends, "first_frame": first_frame}
     given |= {"origin": origin, "encoding": encoding, "sheet": sheet, "stride": stride}

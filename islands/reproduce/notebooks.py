@@ -20,7 +20,7 @@ from islands.data.folder import BENCHMARKS, check_complete, find_datasets
 from islands.errors import DataError
 from islands.evaluation.results import VALUES
 from islands.files import COMMITTED, EXPERIMENTS, NOTEBOOKS, atomically, user_path, workplace
-from islands.reproduce.edition import write_edition
+from islands.reproduce.book.build import write_book
 from islands.reproduce.lab import Lab, read_results
 
 MIN_PEOPLE = 3  # in a training fold: one for each member of an ensemble to hold out
@@ -171,7 +171,7 @@ def reproduce(notebooks: Sequence[Path], data: Path | None, refresh: bool = Fals
             if refresh:
                 save_outputs(copy, notebook)
         write_manifest(lab)
-        index = write_edition(copies, workplace() / "build" / "html" / lab.folder.name)
+        index = write_book(workplace() / "build" / "html" / lab.folder.name, copies, lab.benchmarks)
         kept = sorted(
             path.name for path, stamp in written.items() if path.stat().st_mtime_ns == stamp and path.name in before
         )

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from islands.data.exports import write_csv, write_latex
 from islands.data.folder import BENCHMARKS
 from islands.files import atomically
+from islands.plots.explorer import Explorer
 from islands.plots.style import STYLE, mark_simulated
 from islands.reproduce.lab import Lab, read_results, stored
 from islands.reproduce.references import REFERENCES, faults
@@ -37,6 +38,11 @@ class Report:
             with atomically(path.with_name(f"{name}.{suffix}"), staging) as partial, mpl.rc_context(STYLE):  # type: ignore[arg-type]
                 made.savefig(partial, metadata=metadata)
         return display(made)
+
+    def offer(self, name: str, explorer: Explorer) -> None:
+        """Write an explorer's Vega-Lite specification, which a lesson shows."""
+        with atomically(self.lab.folder / f"{name}.json", self.lab.staging) as partial:
+            partial.write_text(explorer.to_json(), encoding="utf-8")
 
     def keep(self, name: str, table: pd.DataFrame) -> None:
         """Write a table that a lesson reads, without showing it."""

@@ -1,6 +1,7 @@
 """What a lesson shows: real source, and the stored results on the benchmarks."""
 
 import inspect
+import json
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -13,6 +14,7 @@ from islands.data.dataset import Dataset
 from islands.data.load import load_dataset
 from islands.evaluation.results import pick
 from islands.files import COMMITTED
+from islands.plots.explorer import Explorer
 
 # A saved table's row names; the other columns hold its numbers.
 ROW_NAMES = {"dataset", "input", "method", "predictor", "hierarchy", "request", "level", "rule", "metric", "people"}
@@ -55,6 +57,10 @@ def spread_across(column: pd.Series, levels: list[str]) -> pd.DataFrame:
 def held_out(name: str) -> Dataset:
     """A few real videos that the shipped model of this name has not seen."""
     return load_dataset(COMMITTED / f"held_out_{name}.csv", fps=TABLE[name].fps, unit="frames")
+
+
+def stored_explorer(name: str) -> Explorer:
+    return Explorer(json.loads((COMMITTED / f"{name}.json").read_text(encoding="utf-8")))
 
 
 def show_stored(*names: str) -> None:
