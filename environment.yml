@@ -9,12 +9,13 @@ dependencies:
   - pot>=0.9.6
   - cloudpickle>=3.0
   - filelock
+  - furo
   - ipykernel
   - jinja2>=3.1.2
   - joblib>=1.5
   - jupyterlab
   - matplotlib-base>=3.9
-  - nbconvert>=7.16.5
+  - myst-nb>=1.2
   - nltk>=3.9.1
   - numpy>=2.0
   - openpyxl>=3.1
@@ -25,8 +26,10 @@ dependencies:
   - safetensors
   - scipy
   - seaborn-base>=0.13
+  - sphinx>=8.1
   - tqdm
   - urllib3>=2.2
+  - vl-convert-python>=1.8
   - hypothesis
   - import-linter
   - mypy
@@ -36,6 +39,7 @@ dependencies:
   - scikit-learn
   - pip
   - pip:
-      - latex2mathml>=3.77
+      - playwright
+      - sphinx-mathjax-offline>=0.0.2
 variables:
   ISLANDS_CONDA: "1"

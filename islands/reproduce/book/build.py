@@ -23,7 +23,7 @@ def write_book(folder: Path, executed: Path | None = None, figures: Path = COMMI
         sources, site = Path(work, "sources"), Path(work, "site")
         gather(sources, executed, figures)
         settings = ["--conf-dir", str(Path(__file__).parent), "--doctree-dir", str(Path(work, "doctrees"))]
-        command = [sys.executable, "-m", "sphinx", "--quiet", "--jobs", "auto", *settings, str(sources), str(site)]
+        command = [sys.executable, "-m", "sphinx", "--quiet", *settings, str(sources), str(site)]
         if subprocess.run(command).returncode:
             raise BookError("Sphinx could not build the book; its message is above")
         shutil.rmtree(folder, ignore_errors=True)

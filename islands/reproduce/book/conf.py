@@ -30,6 +30,5 @@ def list_arguments(_app: Any, _kind: str, _name: str, _thing: Any, _options: Any
     lines[:] = [re.sub(r"^([a-z_]+(?:, [a-z_]+)*): ", r"* `\1`: ", line) for line in lines]
 
 
-def setup(app: Any) -> dict[str, bool]:
+def setup(app: Any) -> None:
     app.connect("autodoc-process-docstring", list_arguments)
-    return {"parallel_read_safe": True}
