@@ -3,6 +3,7 @@
 import re
 import shutil
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import pandas as pd
@@ -80,12 +81,11 @@ def notebook_page(path: Path) -> str:
         if cell.cell_type == "markdown":
             cell.source = with_page_links(cell.source)
             continue
-        settings = cell.metadata["mystnb"] = {}
-        if "alt" in cell.metadata:
-            settings["image"] = {"alt": cell.metadata["alt"]}
+        settings: dict[str, Any] = {"image": {"alt": cell.metadata.get("alt", "")}}
         for tag in FOLDED.keys() & cell.metadata.get("tags", []):
             cell.metadata["tags"] = ["hide-cell"]
             settings |= {"code_prompt_show": f"Show the {FOLDED[tag]}", "code_prompt_hide": f"Hide the {FOLDED[tag]}"}
+        cell.metadata["mystnb"] = settings
         for output in cell.get("outputs", []):
             if spec := output.get("data", {}).get(MIME_TYPE):
                 output["data"] = {"text/html": Explorer(spec).fragment()}
