@@ -152,7 +152,7 @@ def score(
 
     >>> scores = islands.score(baseline, test)
     >>> list(scores.columns)
-    ['observed', 'predicted', 'moc', 'moc_low', 'moc_high', 'frame_accuracy']
+    ['input', 'rule', 'observed', 'predicted', 'moc', 'moc_low', 'moc_high', 'frame_accuracy']
     """
     exponent_of(rule)
     check("with_length", with_length, FLAG)

@@ -21,17 +21,19 @@ from islands.plots.colours import ink_on
 MIME_TYPE = "application/vnd.vegalite.v5+json"  # the newest that JupyterLab draws
 LONGEST_TEXT = 120  # letters
 FRAGMENT = Template(
-    """<div class="explorer" role="group" aria-label="{{ spec.description }}"></div>
-<script>{{ library|safe }}</script>
-<script>
-vegaEmbed([...document.querySelectorAll(".explorer")].pop(), {{ spec|tojson }}, {actions: false, renderer: "svg"})
-</script>
-<style>
+    """<style>
 .explorer.vega-embed { display: block; box-sizing: border-box; width: 100%; background: white; color: black }
 .explorer .vega-bind { padding: 4px 6px; font: 14px sans-serif }
 .explorer .vega-bind-name { display: inline-block; width: 7.5em }
 .explorer input, .explorer select { width: min(45%, 24em); margin-right: 0.5em; vertical-align: middle }
-</style>""",
+</style>
+<div class="explorer" role="group" aria-label="{{ spec.description }}"></div>
+<script>{{ library|safe }}</script>
+<script>
+vegaEmbed([...document.querySelectorAll(".explorer")].pop(), {{ spec|tojson }},
+  {mode: "vega-lite", actions: false, renderer: "svg"})
+</script>
+""",
     autoescape=True,
 )
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>islands explorer</title>
@@ -56,7 +58,8 @@ class Explorer:
         """HTML for a place in a page. It holds the plotting library too, and so needs no network."""
         import vl_convert
 
-        return FRAGMENT.render(spec=self.spec, library=vl_convert.javascript_bundle(vl_version="5.21"))
+        spec = {key: value for key, value in self.spec.items() if key != "$schema"}  # this library is newer
+        return FRAGMENT.render(spec=spec, library=vl_convert.javascript_bundle())
 
     def save(self, path: str | Path) -> None:
         """Write one HTML file, which any browser opens without a network."""

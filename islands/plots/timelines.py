@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.transforms import Bbox
 
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset, Video
@@ -133,24 +134,26 @@ def draw_steps(data: Dataset, video: Video, edges: Array, name: str) -> Figure:
 
 
 def stack(ax: Axes, edges: Array, probabilities: Array, colours: Array, names: Sequence[str]) -> None:
-    """Probabilities (G, C) stacked over time. Large areas carry their class's name."""
-    names = [shortened(name) for name in names]
-    shown: list[int] = np.flatnonzero(probabilities.max(0) > 0.005).tolist()
-    tops = probabilities[:, shown].cumsum(1)
-    for c, top in zip(shown, tops.T, strict=True):
-        p = probabilities[:, c]
-        ax.stairs(top, edges, baseline=top - p, fill=True, color=colours[c], linewidth=0)
-        if p.max() > 0.1:  # so that like colours stay apart
-            ax.stairs(top, edges, baseline=None, color="white", linewidth=0.6, zorder=2)
-        near = np.flatnonzero(p >= 0.8 * p.max())
-        g = near[len(near) // 2]
-        if p[g] > 0.22:
-            margin = (edges[-1] - edges[0]) * min(0.009 * len(names[c]), 0.4)
-            x = np.clip((edges[g] + edges[g + 1]) / 2, edges[0] + margin, edges[-1] - margin)
+    """Probabilities (G, C) stacked over an axis that runs from 0. Large areas carry their class's name."""
+    tops, peaks = probabilities.cumsum(1), probabilities.max(0)
+    for c in np.flatnonzero(peaks > 0.005):
+        ax.stairs(
+            tops[:, c], edges, baseline=tops[:, c] - probabilities[:, c], fill=True, color=colours[c], linewidth=0
+        )
+        if peaks[c] > 0.1:  # so that like colours stay apart
+            ax.stairs(tops[:, c], edges, baseline=None, color="white", linewidth=0.6, zorder=2)
+    inches, written = ax.bbox.width / ax.figure.dpi, list[Bbox]()
+    for c in np.argsort(-peaks)[: (peaks > 0.22).sum()]:  # the largest first, and the others where there is room
+        near = np.flatnonzero(probabilities[:, c] >= 0.8 * peaks[c])
+        g, name = near[len(near) // 2], shortened(names[c])
+        half = edges[-1] * min(0.03 * len(name) / inches, 0.4)
+        x = np.clip((edges[g] + edges[g + 1]) / 2, edges[0] + half, edges[-1] - half)
+        y = tops[g, c] - probabilities[g, c] / 2
+        room = Bbox.from_extents(x - half, y - 0.05, x + half, y + 0.05)
+        if not room.count_overlaps(written):
+            written.append(room)
             box = {"facecolor": colours[c], "edgecolor": "none", "pad": 1}
-            ax.text(
-                x, top[g] - p[g] / 2, names[c], ha="center", va="center", fontsize=7, color=ink_on(colours[c]), bbox=box
-            )
+            ax.text(x, y, name, ha="center", va="center", fontsize=7, color=ink_on(colours[c]), bbox=box)
     ax.set(ylim=(0, 1), ylabel="probability", yticks=[0, 0.5, 1])
 
 

@@ -31,20 +31,23 @@ def as_sheet(videos: Dataset) -> pd.DataFrame:
 
 
 def with_a_far_island(model: Model, test: Dataset, precision: float) -> tuple[Video, int]:
-    """The video and the cut with the most right frames in fine islands that lie detached from the cut.
+    """The video and the cut with the clearest fine island that is right, and lies behind a stretch of doubt.
 
     This one is chosen, to show that such islands occur. The closing action does not count.
     """
 
-    def right_frames(video: Video, cut: int) -> float:
-        labels = video.labels
+    def clarity(video: Video, cut: int) -> float:
+        """The shorter of an island and the doubt before it, as a share of the video. Wrong frames count against it."""
+        labels, doubt, best = video.labels, 0, 0
         found = model.forecast(labels[:cut], video.length // 2, video.length).islands(precision)
-        fine = found["level"] == "fine"
-        detached = found[fine & (~fine).cummax() & ~found["label"].isin([labels[cut - 1], labels[-1]])]
-        right = [(labels[cut + start : cut + end] == label) * 2 - 1 for start, end, _, label, _ in detached.to_numpy()]
-        return sum(frames.sum() for frames in right) / video.length
+        for start, end, level, label, _ in found.itertuples(index=False):
+            if level == "fine" and label not in (labels[cut - 1], labels[-1]):
+                right = (labels[cut + start : cut + end] == label).sum()
+                best = max(best, min(doubt, 2 * right - (end - start)))
+            doubt = 0 if level == "fine" else doubt + end - start
+        return best / video.length
 
-    return max(cuts_at(spaced(test, min(len(test), 120)), [0.2, 0.3, 0.4, 0.5]), key=lambda cut: right_frames(*cut))
+    return max(cuts_at(spaced(test, min(len(test), 120)), [0.1, 0.2, 0.3, 0.4, 0.5]), key=lambda cut: clarity(*cut))
 
 
 def cut_of(video: Video) -> int:
