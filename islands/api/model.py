@@ -71,7 +71,8 @@ class Model(storage.ModelContents):
         within(horizon * len(self.classes), MAX_CELLS, "horizon × classes")
         if length is not None and cut + horizon > length:
             raise DataError(
-                f"{cut} observed frames and a horizon of {horizon} exceed the length, {length}; {max(length - cut, 0)} frames are left"
+                f"{cut} observed frames and a horizon of {horizon} exceed the length, {length}; "
+                f"{max(length - cut, 0)} frames are left"
             )
         return horizon
 

@@ -1,4 +1,4 @@
-"""Pictures with sliders that need no kernel: boxes are worked out in advance, and Vega-Lite shows those that are set."""
+"""Pictures with sliders and no kernel: boxes are worked out in advance, and Vega-Lite shows those that are set."""
 
 from __future__ import annotations
 

@@ -1,0 +1,56 @@
+"""The Sinkhorn loss beside geomloss, and what batches gain."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+import islands
+from islands.losses import sinkhorn_divergence
+from islands.models.base import Shape
+from islands.models.seq2seq import Seq2Seq
+from islands.tools.benchmark.timing import Lines, seconds
+from islands.training import seeded, train
+
+
+def sinkhorn(scratch: Path) -> Lines:
+    """Loss and gradient. geomloss is timed at its cheapest setting whose value is at least as accurate as ours."""
+    from geomloss import SamplesLoss
+
+    for batch, steps, classes in [(8, 4, 19), (64, 12, 48), (256, 60, 157)]:
+        with seeded(0):
+            logits = (2 * torch.randn(batch, steps, classes)).requires_grad_()
+            truth = torch.eye(classes)[torch.randint(classes, (batch, steps))]
+            ours = partial(sinkhorn_divergence, mask=torch.ones(batch, steps, dtype=torch.bool))
+            exact = ours(logits.double().softmax(-1), truth.double(), iterations=2000).detach()
+            our_error = _error(ours, logits, truth, exact)
+            for scaling in (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99):
+                theirs = SamplesLoss("sinkhorn", p=1, blur=0.2, scaling=scaling, diameter=2**0.5, backend="tensorized")
+                if (their_error := _error(theirs, logits, truth, exact)) <= our_error:
+                    break
+            turns = [[seconds(partial(_step, loss, logits, truth)) for loss in (ours, theirs)] for _ in range(51)]
+        our_time, their_time = 1000 * np.median(turns, axis=0)
+        yield (
+            f"Sinkhorn, {batch} × {steps} steps: ours {our_time:.2f} ms (error {our_error:.1e}), geomloss at scaling "
+            f"{scaling} {their_time:.2f} ms (error {their_error:.1e}): {our_time / their_time:.2f} of its time"
+        )
+
+
+def _error(loss: Callable[..., Tensor], logits: Tensor, truth: Tensor, exact: Tensor) -> float:
+    return float((loss(logits.detach().softmax(-1), truth) / exact - 1).abs().mean())
+
+
+def _step(loss: Callable[..., Tensor], logits: Tensor, truth: Tensor) -> None:
+    loss(logits.softmax(-1), truth).mean().backward()
+
+
+def batching(scratch: Path) -> Lines:
+    data = islands.load_dataset("kitchen")
+    with seeded(0):
+        model = Seq2Seq(Shape.of(data, "true"))
+        run = partial(train, model, model.examples(data, "true"), model.loss)
+        fast, slow = (seconds(partial(run, updates=640 // size, batch_size=size), 3) for size in (64, 1))
+    yield f"training on 640 sequences: by 64 {fast:.2f} s, one at a time {slow:.2f} s, {slow / fast:.0f} times"
