@@ -59,7 +59,7 @@ class Explorer:
         import vl_convert
 
         spec = {key: value for key, value in self.spec.items() if key != "$schema"}  # this library is newer
-        return FRAGMENT.render(spec=spec, library=vl_convert.javascript_bundle())
+        return FRAGMENT.render(spec=spec, library=vl_convert.javascript_bundle(None))
 
     def save(self, path: str | Path) -> None:
         """Write one HTML file, which any browser opens without a network."""

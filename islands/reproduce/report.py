@@ -65,8 +65,11 @@ class Report:
     def conclude(self, name: str, made: pd.DataFrame | Figure) -> None:
         """Show a table or figure of the benchmarks' results. Only a run that makes those results saves it."""
         if self.lab.reproduces:
-            return self.save(name, made)
-        return show(made.rename(index=BENCHMARKS)) if isinstance(made, pd.DataFrame) else display(made)
+            self.save(name, made)
+        elif isinstance(made, pd.DataFrame):
+            show(made.rename(index=BENCHMARKS))
+        else:
+            display(made)
 
     def check(self) -> None:
         """In the default run, compare what this notebook has stored with the committed references."""
