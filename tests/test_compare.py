@@ -207,7 +207,7 @@ def test_quoted_rows_follow_the_protocol(results, kitchen):
         frame = compare({"files": results}, pretend, input="I3D", quoted=True, with_length=with_length).to_frame()
         assert frame["MoC"]["I3D", "FUTR (quoted)"] == pytest.approx(futr, abs=0.01)
         assert np.all(np.diff(pd.factorize(frame.index.get_level_values("input"))[0]) >= 0)
-    assert moc_without_length(stored(COMMITTED, "ours"))["mean"]["50salads", "I3D", "FUTR (quoted)"] == "18.4"
+    assert moc_without_length(stored(COMMITTED, "without_length"))["mean"]["50salads", "I3D", "FUTR (quoted)"] == "18.4"
     with pytest.raises(DataError, match="count every class"):
         compare({"files": results}, pretend, quoted=True, leave_out="enter")
 

@@ -104,6 +104,18 @@ def test_events_look_past_the_horizon_and_a_seed_gives_one_sample(good_model):
     assert np.isinf(long.time_until("boil_water")["frames"][0.5])
 
 
+def true_median_left(seen, rests):
+    """By the kitchen's own rules: the cook's pace follows from the finished actions, and the last has not ended yet."""
+    rng, surprise = np.random.default_rng(0), np.log(seen.lengths[:-1]) - recipes.LOG_FRAMES[seen.actions[:-1]]
+    precision, lefts = recipes.PACE**-2 + len(surprise) * recipes.SPREAD**-2, []
+    for pace in rng.normal(surprise.sum() / recipes.SPREAD**2 / precision, precision**-0.5, 2000):
+        actions = [seen.actions[-1], *rests[rng.integers(len(rests))]]
+        lengths = rng.lognormal(recipes.LOG_FRAMES[actions] + pace, recipes.SPREAD)
+        if lengths[0] >= seen.lengths[-1]:
+            lefts.append(lengths.sum() - seen.lengths[-1])
+    return np.median(lefts)
+
+
 def test_the_futures_agree_with_the_kitchens_true_distribution(good_model):
     """In total variation, which is about 0.8 for repeating the last label."""
     transcripts, next_gaps, frame_gaps, ratios = recipes._transcripts(), [], [], []
@@ -114,9 +126,7 @@ def test_the_futures_agree_with_the_kitchens_true_distribution(good_model):
         following = pd.Series([recipes.CLASSES[rest[0]] for rest in rests]).value_counts(normalize=True)
         live = good_model.forecast(video.labels[:cut], 1)
         next_gaps.append(live.next_action().sub(following, fill_value=0).abs().sum() / 2)
-        usual = np.exp(recipes.LOG_FRAMES)
-        left = max(usual[seen.actions[-1]] - seen.lengths[-1], 0) + np.mean([usual[list(rest)].sum() for rest in rests])
-        ratios.append(live.remaining()["frames"][0.5] / left)
+        ratios.append(live.remaining()["frames"][0.5] / true_median_left(seen, rests))
         made = good_model.forecast(video.labels[:cut], video.length // 2, video.length).probabilities.to_numpy()
         frame_gaps.append(np.abs(made[times] - true_future(seen, video.length, times + 0.5)).sum(1).mean() / 2)
     assert np.mean(next_gaps) < 0.22 and np.mean(frame_gaps) < 0.25 and np.median(ratios) == pytest.approx(1, abs=0.15)
