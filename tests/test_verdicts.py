@@ -7,6 +7,7 @@ import pytest
 from islands.evaluation.results import pick
 from islands.files import COMMITTED
 from islands.reproduce.claims import CLAIMS, NEED_FEATURES
+from islands.reproduce.effects import effects
 from islands.reproduce.lab import stored
 from islands.reproduce.verdicts import judged, verdict, verdicts
 
@@ -118,3 +119,9 @@ def test_the_committed_verdicts_follow_from_the_committed_results():
     committed = pd.read_csv(COMMITTED / "verdicts.csv", dtype=str, keep_default_na=False)
     columns = ["claim", "input", "beta", "effect (95% interval)", "verdict"]
     assert committed[columns].to_numpy().tolist() == table[columns].to_numpy().tolist()
+
+
+def test_the_forest_plot_has_the_papers_own_gaps():
+    published = effects(COMMITTED).set_index("difference")["published"]
+    assert published["Weak − Supervised: MoC, Breakfast"] == pytest.approx(-1.4, abs=0.01)
+    assert published["Weak − Supervised: MoC, 50Salads"] == pytest.approx(-6.05, abs=0.01)

@@ -33,8 +33,10 @@ def effects(folder: Path) -> pd.DataFrame:
     rows = []
     for claim in CLAIMS:
         numbers, mute = printed(claim.experiment), dict(claim.uninformative)
-        ours = pick(stored(folder, claim.experiment), method=claim.methods, minus=claim.others, **claim.where)
-        ours = pick(ours, input="recognised") if claim.experiment == "dense" else ours
+        if not numbers:
+            continue
+        where = claim.where | ({"input": "recognised"} if claim.experiment == "dense" else {})
+        ours = pick(stored(folder, claim.experiment), method=claim.methods, minus=claim.others, **where)
         for row in ours.itertuples():
             sides = [numbers.get((row.dataset, method, row.metric)) for method in (row.method, row.minus)]
             if sides[0] is not None and sides[1] is not None and row.dataset not in mute:
@@ -51,7 +53,7 @@ def forest(table: pd.DataFrame) -> Figure:
         ax.hlines(y, table["low"], table["high"], color=BLUE, linewidth=1.3)
         ax.plot(table["value"], y, "o", color=BLUE, markersize=4, label="ours, with its 95% interval")
         ax.set_xscale("symlog", linthresh=2)
-        ticks = [-5, -2, -1, 0, 1, 2, 5, 10]
+        ticks = [-10, -5, -2, -1, 0, 1, 2, 5, 10]
         ax.set_xticks(ticks, map(str, ticks))
         ax.set(yticks=y, yticklabels=table["difference"], ylim=(len(table) - 0.5, -0.5))
         ax.set_xlabel("difference in points (the axis is squeezed beyond ±2)")
