@@ -13,7 +13,7 @@ from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset
 from islands.plots.colours import action_colours
 from islands.plots.matrices import heat
-from islands.plots.style import BLUE, BROWN, GREEN, GREY, ORANGE, PINK, RED, styled
+from islands.plots.style import BLUE, GREEN, GREY, ORANGE, PINK, RED, styled
 from islands.plots.timelines import SEA, WIDTH, bar, rows_of, strip, strip_key
 from islands.reproduce.charts import count, one_legend, panels
 from islands.reproduce.experiments.examples import Selection
@@ -21,7 +21,7 @@ from islands.reproduce.experiments.examples import Selection
 FLOORS: dict[str, tuple[str, Any]] = {
     "always fine": (BLUE, "-"),
     "always coarse": (ORANGE, "-"),
-    "constant coarse": (BROWN, ":"),
+    "constant coarse": ("black", ":"),
     "repeat true coarse": (RED, ":"),
     "oracle": ("black", "--"),
 }
@@ -52,7 +52,8 @@ def selectors(
                     labels = [f"{share:.0f}" for share in value["coarse frames", name]]
                     ax.bar_label(bars, labels, label_type="center", fontsize=6.5, rotation=90, zorder=5)
             for name, (colour, dashes) in FLOORS.items():
-                ax.hlines(accuracy[name], x - 0.46, x + 0.46, colour, dashes, label=name, linewidth=1.2)
+                thick = 2.6 if name == "always fine" else 1.2  # so that it shows under another line
+                ax.hlines(accuracy[name], x - 0.46, x + 0.46, colour, dashes, label=name, linewidth=thick)
             ax.set(xticks=x, xticklabels=[f"β = {beta}" for beta in value.index], ylabel="weighted accuracy (%)")
         one_legend(figure)
     return figure
@@ -79,6 +80,7 @@ def growing_islands(data: Dataset, gammas: Sequence[float], examples: Mapping[st
     """Fig. 6: what happened, the predictor's labels, and the γ from which on the selector keeps each of them."""
     colours, fps = action_colours(data.classes, data.hierarchy), data.fps or 1
     shades = np.vstack([colormaps["Greens"](np.linspace(0.95, 0.25, len(gammas)))[:, :3], SEA])
+    tides = [f"γ ≥ {gamma:g}" for gamma in gammas] + ["coarse"]
     with styled(WIDTH, 1.6 * len(examples) + 0.7) as figure:
         axes = figure.subplots(len(examples), squeeze=False)[:, 0]
         for ax, (title, (truth, edges, labels, fine)) in zip(axes, examples.items(), strict=True):
@@ -88,13 +90,12 @@ def growing_islands(data: Dataset, gammas: Sequence[float], examples: Mapping[st
                 bar(ax, y, np.append(0, runs.ends) / fps, colours[runs.actions], names, span)
             strip(ax, 1, 0, predicted, truth, fps)
             runs = Runs.merged(np.where(fine.any(0), fine.argmax(0), -1), edges[1:])
-            bar(ax, 2, np.append(0, runs.ends) / fps, shades[runs.actions], [""] * len(runs.ends), span)
+            bar(ax, 2, np.append(0, runs.ends) / fps, shades[runs.actions], [tides[k] for k in runs.actions], span)
             ax.set(title=title, xlim=(0, span))
             rows_of(ax, ["what happened", "predicted", "answered fine"])
         axes[-1].set_xlabel("time after the cut (s)")
-        names = [f"γ ≥ {gamma:g}" for gamma in gammas] + ["coarse"]
         key = [
-            Patch(facecolor=shade, edgecolor="#dddddd", label=name) for shade, name in zip(shades, names, strict=True)
+            Patch(facecolor=shade, edgecolor="#dddddd", label=name) for shade, name in zip(shades, tides, strict=True)
         ]
         figure.legend(
             handles=[*key, *strip_key()], loc="outside upper center", ncols=len(key) + 2, fontsize=8, columnspacing=1
