@@ -31,14 +31,15 @@ dependencies:
   - urllib3>=2.2
   - vl-convert-python>=1.8
   - hypothesis
-  - import-linter
   - mypy
   - nbval>=0.11
   - pytest
+  - pytest-xdist
   - ruff
   - scikit-learn
   - pip
   - pip:
+      - import-linter
       - playwright
       - sphinx-mathjax-offline>=0.0.2
 variables:

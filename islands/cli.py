@@ -20,7 +20,7 @@ CHECKS = [
     ["ruff", "format", "--check"],
     ["mypy"],
     ["lint-imports"],
-    ["pytest", "-q", "tests"],
+    ["pytest", "-q", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "tests"],
     ["pytest", "-q", "--nbval", "--nbval-current-env", "notebooks"],
 ]
 
