@@ -106,6 +106,11 @@ def pick(results: pd.DataFrame, **wanted: object) -> pd.DataFrame:
     return results[keep]
 
 
+def within_percent(results: pd.DataFrame) -> pd.DataFrame:
+    """Results that are percentages, with their intervals cut off at 0 and 100."""
+    return results.assign(low=results["low"].clip(lower=0), high=results["high"].clip(upper=100))
+
+
 def formatted(style: str, row: Mapping[str, Any]) -> str:
     """A row's numbers in this style. A spread or an interval that is missing is left out."""
     text = re.sub(r" ±nan| \(nan\D+nan\)", "", style.format(**row))

@@ -45,7 +45,8 @@ def count(results: pd.DataFrame, by: Sequence[str]) -> int:
 
 def one_legend(figure: Figure) -> None:
     entries = {name: handle for ax in figure.axes for handle, name in zip(*ax.get_legend_handles_labels(), strict=True)}
-    fitting = int(figure.get_figwidth() / 1.63)
+    inches = max(1.63, 0.7 + 0.075 * float(np.mean([len(name) for name in entries] or [0])))  # for one entry
+    fitting = int(figure.get_figwidth() / inches)
     figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=min(fitting, 5))
 
 
