@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
+  - python=3.14
   - pytorch
   - pot>=0.9.6
   - cloudpickle>=3.0
@@ -14,17 +14,17 @@ dependencies:
   - jinja2>=3.1.2
   - joblib>=1.5
   - jupyterlab
-  - matplotlib-base>=3.9
+  - matplotlib-base>=3.11
   - myst-nb>=1.2
   - nltk>=3.9.1
-  - numpy>=2.0
+  - numpy>=2.4
   - openpyxl>=3.1
-  - pandas>=2.2.2
+  - pandas>=3.1
   - papermill>=2.6
   - requests
   - platformdirs>=4.0
   - safetensors
-  - scipy
+  - scipy>=1.17
   - seaborn-base>=0.13
   - sphinx>=8.1
   - tqdm

@@ -5,16 +5,17 @@ here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
 stop() { echo "run_all.sh: $1" >&2; exit 1; }
 
-is_supported() { "$1" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' 2>/dev/null; }
+is_supported() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null; }
 
 find_python() {  # $PYTHON if it is set; or else the one in .venv, or the first supported one on the path
-  local candidates=("$here/.venv/bin/python" python3 python3.1{1,2,3,4} python)
+  # The version in .python-version goes first: POT has no wheel for a later one, where pip must compile it.
+  local candidates=("$here/.venv/bin/python" "python$(cat "$here/.python-version")" python3 python)
   [[ -z "${PYTHON:-}" ]] || candidates=("$PYTHON")
   for candidate in "${candidates[@]}"; do
     if is_supported "$candidate"; then echo "$candidate"; return; fi
   done
   local tried=${PYTHON:-python3}
-  stop "Python 3.11 to 3.14 is needed, and $tried is $("$tried" --version 2>/dev/null || echo "not one"). Set PYTHON to the path of one."
+  stop "Python 3.14 or later is needed, and $tried is $("$tried" --version 2>/dev/null || echo "not one"). Set PYTHON to the path of one."
 }
 
 if [[ -n "${CONDA_PREFIX:-}" && ( -n "${ISLANDS_CONDA:-}" || "${CONDA_PREFIX##*/}" == islands ) ]]; then

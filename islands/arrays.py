@@ -1,7 +1,5 @@
 """Array types, and run-length coded labels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

@@ -3,8 +3,6 @@
 Shapes: S futures of one video, K segments in each, G times, C classes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -76,6 +74,6 @@ class Futures(NamedTuple):
         labels = self.labels_at(times)
         going = labels != NO_ACTION
         cell = np.arange(len(times)) * classes + np.where(going, labels, self.actions[:, -1:])
-        votes = np.bincount(cell.ravel(), np.where(going, 1, ENDED_VOTE).ravel(), len(times) * classes)
-        votes = votes.reshape(len(times), classes)
+        weights = np.where(going, 1, ENDED_VOTE)
+        votes = np.bincount(cell.ravel(), weights.ravel(), len(times) * classes).reshape(len(times), classes)
         return Votes((votes / votes.sum(1, keepdims=True)).astype(np.float32), going.mean(0))

@@ -122,7 +122,8 @@ def mean_average_precision(
                 np.bincount(c, minlength=size).reshape(-1, people)[:-1] @ weights.T for c in (cell, cell[positive])
             )
             precisions.append(ratio(np.nansum(hits * ratio(hits.cumsum(0), called.cumsum(0)), 0), hits.sum(0)))
-    return ratio(np.nansum(precisions, 0), np.isfinite(precisions).sum(0))
+    by_class = np.array(precisions)
+    return ratio(np.nansum(by_class, 0), np.isfinite(by_class).sum(0))
 
 
 def floored(probabilities: Array) -> Array:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 Batch = dict[str, Tensor]
-Item = TypeVar("Item")
 _GLOBAL_GENERATOR = threading.RLock()
 _SHOWING_PROGRESS = ContextVar("showing progress", default=False)
 
@@ -56,7 +55,7 @@ def showing_progress(shown: bool) -> Iterator[None]:
         _SHOWING_PROGRESS.reset(token)
 
 
-def with_bar(items: Collection[Item], doing: str) -> Iterable[Item]:
+def with_bar[Item](items: Collection[Item], doing: str) -> Iterable[Item]:
     """Inside `showing_progress`, a loop that takes over a second gets a progress bar."""
     return tqdm(items, doing, leave=False, delay=1) if _SHOWING_PROGRESS.get() else items
 

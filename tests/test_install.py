@@ -22,7 +22,7 @@ def pins(python, platform):
 
 
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
-@pytest.mark.parametrize("python", ["3.11.0", "3.14.0"])
+@pytest.mark.parametrize("python", ["3.14.0", "3.15.0"])
 def test_the_pins_meet_every_declared_dependency(python, platform):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = [line for extra in project["optional-dependencies"].values() for line in extra]
@@ -31,18 +31,14 @@ def test_the_pins_meet_every_declared_dependency(python, platform):
         assert pinned[canonicalize_name(needed.name)] in needed.specifier
 
 
-def test_debian_12_gets_an_older_soupsieve():
-    assert pins("3.11.2", "linux")["soupsieve"] != pins("3.11.5", "linux")["soupsieve"]
-
-
-@pytest.mark.parametrize("version", [(3, 10, 13), (3, 15, 0)])
-def test_another_python_is_refused_before_anything_is_installed(tmp_path, version):
-    for name in ("run_all.sh", "requirements.txt", "pyproject.toml"):
+@pytest.mark.parametrize("version", [(3, 9, 6), (3, 13, 9)])
+def test_an_older_python_is_refused_before_anything_is_installed(tmp_path, version):
+    for name in ("run_all.sh", "requirements.txt", "pyproject.toml", ".python-version"):
         shutil.copy(ROOT / name, tmp_path)
     python = tmp_path / "python"
     python.write_text(f'#!/bin/sh\nexec "{sys.executable}" -c "import sys; sys.version_info = {version}; $2"\n')
     python.chmod(0o755)
     env = {"PATH": os.environ["PATH"], "PYTHON": str(python)}
     done = subprocess.run(["bash", tmp_path / "run_all.sh"], env=env, capture_output=True, text=True)
-    assert done.returncode == 1 and "Python 3.11 to 3.14 is needed" in done.stderr
+    assert done.returncode == 1 and "Python 3.14 or later is needed" in done.stderr
     assert not (tmp_path / ".venv").exists()

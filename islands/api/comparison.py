@@ -1,7 +1,5 @@
 """What `compare` returns: the numbers, and their forms for a notebook, a paper and a figure."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The questions about events, each a reading of a forecast's sampled futures."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property

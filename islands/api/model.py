@@ -1,7 +1,5 @@
 """`Model`: names and checks around a trained predictor."""
 
-from __future__ import annotations
-
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

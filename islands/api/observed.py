@@ -39,7 +39,7 @@ def from_features(observed: Any, dims: int, source: FeatureSource, stride: float
     count = count_frames(observed)
     try:
         rows = np.asarray(observed, dtype=np.float32)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError(f"this model reads features, as numbers of shape (frames, {dims})") from None
     if rows.shape not in ((count, dims), (count, 1, 1, dims)):
         raise DataError(f"this model reads features of shape (frames, {dims}), not {rows.shape}")

@@ -24,7 +24,7 @@ def read_part(path: Path, classes: tuple[str, ...]) -> dict[str, Video]:
         try:
             frames = round(float(length) * FPS)
             rows = np.array([ACTION.findall(a)[0] for a in actions.split(";") if a], float).reshape(-1, 3)
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise DataError(f"{path}, line {line}: expected a length and 'cNNN start end;...'") from None
         if (rows[:, 0] >= len(classes)).any():
             raise DataError(f"{path}, line {line}: an action that Charades_v1_classes.txt does not list")

@@ -31,7 +31,7 @@ class FeatureSource(NamedTuple):
     stride: float = 1  # frames in a row
 
     @classmethod
-    def of(cls, data: Dataset) -> "FeatureSource":
+    def of(cls, data: Dataset) -> FeatureSource:
         sources = [video.source for video in data if video.source]
         return cls(sources[0].encoder, median(source.stride for source in sources)) if sources else cls()
 
@@ -56,7 +56,7 @@ def read_extraction(features: Path) -> Extraction | None:
     try:
         saved = Extraction(**json.loads(read_text(path)))
         return saved._replace(stride=int(saved.stride), fps=float(saved.fps))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError(f"{path}: damaged; extract this video's features again") from None
 
 

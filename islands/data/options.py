@@ -47,11 +47,11 @@ class Options:
             raise DataError(f"sheet must be the name of a worksheet, not {self.sheet!r}")
         try:
             "".encode(self.encoding)
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise DataError(f"encoding must be a name like 'cp1252' or 'utf-16', not {self.encoding!r}") from None
         _check_columns(self.columns)
 
-    def updated(self, given: Mapping[str, Any]) -> "Options":
+    def updated(self, given: Mapping[str, Any]) -> Options:
         return replace(self, **{name: value for name, value in given.items() if value is not None})
 
 

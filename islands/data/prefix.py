@@ -36,7 +36,7 @@ class Prefix(NamedTuple):
     def remaining(self) -> float:
         return max(self.length - self.frames, 1e-3)
 
-    def rescaled(self, rate: float) -> "Prefix":
+    def rescaled(self, rate: float) -> Prefix:
         """The prefix at another frame rate, with `rate` new frames for each old one."""
         return self._replace(frames=self.frames * rate, length=self.length * rate, runs=self.runs.stretched(rate))
 

@@ -1,7 +1,5 @@
 """What a forecast could call at each step, how sure it is of that, and on how many frames it would be right."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The one path from prefixes to forecasts. `Model`, `score`, calibration and the experiments all take it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A job is a function call whose result is cached under everything that it depends on."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import pickle
@@ -29,7 +27,7 @@ from islands.files import INSTALLED, atomically, user_path, workplace
 SECONDS = struct.Struct("<d")  # a cache entry is a SHA-256, the seconds that the job took, and its pickled result
 
 Call = Callable[[], tuple[str, bytes]]  # gives a job's key and its entry
-Finished = Generator[tuple[str, bytes], None, None]
+Finished = Generator[tuple[str, bytes]]
 
 
 class Job:

@@ -5,8 +5,6 @@ Two different videos may have equal labels by chance, and the fewer their action
 kind of hash is taken only of videos that it can tell apart.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable

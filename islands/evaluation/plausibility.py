@@ -4,8 +4,6 @@ Each segment has a surprise, in nats: that of its action after the one before, a
 surprises beyond the usual add up along the prefix, and ordinary segments wear the sum down again (Page's CUSUM).
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

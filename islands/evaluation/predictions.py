@@ -1,7 +1,5 @@
 """A model's forecasts for a data set, beside the true frames that they are scored on."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 

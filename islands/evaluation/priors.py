@@ -1,7 +1,5 @@
 """What the training videos are like, and the rules that turn probabilities into labels with it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,7 +43,7 @@ class TrainingPriors:
 
     def still_going(self, cut: float, ahead: Array) -> Array:
         """Of the training videos that went on past the cut, the share that went on so many frames more."""
-        return (self.lengths > cut + ahead[:, None]).sum(1) / max((self.lengths > cut).sum(), 1)
+        return (self.lengths > cut + ahead[:, None]).sum(1) / max(int((self.lengths > cut).sum()), 1)
 
 
 def priors_of(data: Dataset) -> TrainingPriors:

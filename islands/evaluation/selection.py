@@ -32,7 +32,7 @@ class Choices(NamedTuple):
     memberships: Array  # (C, coarse)
 
     @classmethod
-    def of(cls, predictions: Predictions, memberships: Array) -> "Choices":
+    def of(cls, predictions: Predictions, memberships: Array) -> Choices:
         fine, coarse = predictions.probabilities, predictions.probabilities @ memberships
         return cls(
             np.concatenate([fine, coarse], -1),
@@ -42,7 +42,7 @@ class Choices(NamedTuple):
             memberships,
         )
 
-    def rows(self, chosen: Array) -> "Choices":
+    def rows(self, chosen: Array) -> Choices:
         return Choices(
             self.inputs[chosen], self.fine[chosen], self.coarse[chosen], self.counts[chosen], self.memberships
         )

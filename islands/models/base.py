@@ -1,7 +1,5 @@
 """What every model is: a module that learns from a data set and forecasts for a batch of prefixes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -23,7 +23,7 @@ class UsualDurations(NamedTuple):
     spread: Array  # (C,)
 
     @classmethod
-    def of(cls, actions: Array, lengths: Array, classes: int) -> "UsualDurations":
+    def of(cls, actions: Array, lengths: Array, classes: int) -> UsualDurations:
         """From all the training segments. A rare class leans on the others, as if it had two segments more."""
         logs, counts = np.log(lengths), np.bincount(actions, minlength=classes)
         mean = (np.bincount(actions, logs, classes) + 0.1 * logs.mean()) / (counts + 0.1)

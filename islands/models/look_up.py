@@ -31,7 +31,7 @@ class LookUp(Sampler):
         self.register_buffer("segments", torch.empty(0))
 
     @classmethod
-    def of(cls, data: Dataset, shape: Shape) -> "LookUp":
+    def of(cls, data: Dataset, shape: Shape) -> LookUp:
         look_up = cls(shape)
         look_up.learn(data, "true", 1)
         return look_up

@@ -29,7 +29,7 @@ class NextSegment(NamedTuple):
     elapsed: Tensor  # (B,) a first stretch of it
 
     @classmethod
-    def likeliest(cls, remainder: Tensor, logits: Tensor, elapsed: Tensor | None = None) -> "NextSegment":
+    def likeliest(cls, remainder: Tensor, logits: Tensor, elapsed: Tensor | None = None) -> NextSegment:
         elapsed = torch.zeros_like(remainder) if elapsed is None else elapsed
         return cls(remainder, logits.softmax(-1), logits.argmax(-1), elapsed)
 

@@ -1,7 +1,5 @@
 """From a model's class and settings to a trained model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from typing import Any
 

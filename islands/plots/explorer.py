@@ -1,7 +1,5 @@
 """Pictures with sliders and no kernel: boxes are worked out in advance, and Vega-Lite shows those that are set."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -59,7 +57,8 @@ class Explorer:
         import vl_convert
 
         spec = {key: value for key, value in self.spec.items() if key != "$schema"}  # this library is newer
-        return FRAGMENT.render(spec=spec, library=vl_convert.javascript_bundle(None))
+        library = vl_convert.javascript_bundle(None)  # type: ignore[arg-type]  # its stub lacks the default snippet
+        return FRAGMENT.render(spec=spec, library=library)
 
     def save(self, path: str | Path) -> None:
         """Write one HTML file, which any browser opens without a network."""

@@ -58,7 +58,7 @@ def _scores(board: Board, when: Mapping[str, float], study: Study) -> None:
 
 
 def _example(board: Board, when: Mapping[str, float], study: Study) -> None:
-    paints = [*map(Paint.of, action_colours(study.classes, study.hierarchy), study.classes)]
+    paints = [*map(Paint.of, action_colours(study.classes, study.hierarchy), study.classes, strict=True)]
     paints += [Paint.of(SHALLOWS, f"{name} (coarse)") for name in study.coarse_names]
     parents = np.array([len(study.classes) + study.coarse_names.index(study.hierarchy[c]) for c in study.classes])
     marks = [Paint.of(WRONG, "wrong", False), Paint.of(RIGHT, "right", False)]

@@ -1,7 +1,5 @@
 """Pictures of single videos."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -22,7 +20,8 @@ from islands.plots.style import GREY, styled
 
 WIDTH = 9.5  # inches
 LONGEST_TITLE = 120  # letters
-SEA, SHALLOWS = np.array([0.93, 0.96, 0.98]), np.array([0.76, 0.82, 0.87])  # no call, and a coarse one
+SEA: Array = np.array([0.93, 0.96, 0.98])  # no call
+SHALLOWS: Array = np.array([0.76, 0.82, 0.87])  # a coarse one
 RIGHT, WRONG = "#e4e4e4", "#D7191C"
 
 

@@ -22,7 +22,7 @@ def trade_off(results: pd.DataFrame, curve: str = "Ours") -> Figure:
     with styled(min(4.6 * count(results, ["dataset"]), 9.5), 2.9 * count(results, ["input"]) + 0.8) as figure:
         for ax, part in panels(figure, results, ["input"], ["dataset"]):
             value = part.pivot_table("value", ["method", "rule"], "metric", sort=False)[["frame accuracy", "MoC"]]
-            line = value.loc[curve].rename(lambda rule: float(EXPONENTS.get(str(rule), rule))).sort_index()
+            line = value.loc[curve].rename(lambda rule: float(EXPONENTS.get(str(rule), str(rule)))).sort_index()
             ax.plot(*line.T.to_numpy(), "o-", color=method_colour(curve), markersize=3.5, label=f"{curve}, by rule")
             for rule, place in line.iterrows():
                 ax.annotate(f"{rule:g}", tuple(place), (3, 3), textcoords="offset points", fontsize=7)

@@ -1,14 +1,12 @@
 """A notebook's settings: which data sets and folds it runs, where jobs run, and where results go."""
 
-from __future__ import annotations
-
 import json
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import torch
@@ -25,8 +23,6 @@ from islands.files import COMMITTED, atomically, user_path, workplace
 from islands.models.spec import ModelSpec
 
 SIMULATED_EFFORT, QUICK_EFFORT = 0.15, 0.1
-
-Choice = TypeVar("Choice")
 
 
 def available(data: Dataset, inputs: Sequence[str]) -> list[str]:
@@ -112,7 +108,7 @@ class Lab:
         own = [name for name in self.found if name not in BENCHMARKS] if "own" in names else []
         return [self._load(self.found[name], root=self.data) for name in [*names, *own] if name in self.found]
 
-    def each(self, choices: Mapping[str, Choice]) -> Iterator[tuple[Dataset, Choice]]:
+    def each[Choice](self, choices: Mapping[str, Choice]) -> Iterator[tuple[Dataset, Choice]]:
         """The data sets of `choices` that this run has, each with what was chosen for it."""
         for name, choice in choices.items():
             if (name == "kitchen") == (self.data is None):

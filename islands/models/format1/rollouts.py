@@ -26,7 +26,7 @@ class RolloutState(NamedTuple):
     length: Tensor  # of the video
     known: Tensor  # 0 if that length is only a guess
 
-    def after(self, action: Tensor, ending: Tensor) -> "RolloutState":
+    def after(self, action: Tensor, ending: Tensor) -> RolloutState:
         """The state once this action has been done, up to the time `ending`."""
         return self._replace(last=action, before=self.last, done=self.done.scatter(1, action[:, None], 1.0), now=ending)
 

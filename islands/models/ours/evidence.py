@@ -55,7 +55,7 @@ class Evidence(NamedTuple):
     noisy: Tensor  # (B,) whether the labels are a recogniser's
 
     @classmethod
-    def of(cls, summary: Batch, classes: int) -> "Evidence":
+    def of(cls, summary: Batch, classes: int) -> Evidence:
         shown = summary["roles"].mT  # (B, ROLES, H)
         roles = shown.new_zeros(len(shown), ROLES, classes)
         roles.scatter_add_(2, summary["classes"][:, None].expand_as(shown), shown)

@@ -23,7 +23,7 @@ class Rows(NamedTuple):
     stretch: Tensor  # (R,) how much slower than the truth its video is played
 
     @classmethod
-    def of(cls, batch: Batch) -> "Rows":
+    def of(cls, batch: Batch) -> Rows:
         counts = batch["step_count"]
         owner, slot = (torch.arange(int(counts.max())) < counts[:, None]).nonzero().to(batch["steps"].device).T
         return cls(owner, batch["current"][owner], batch["steps"][owner, slot], batch["stretch"][owner])
