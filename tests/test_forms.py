@@ -169,7 +169,7 @@ FRAMES = "x\n" * 9 + "y\n" * 9
         ({"a.csv": "0,5,x,v\n5,9,y,v\n0,7,y,w\n"}, {"columns": BY_POSITION}, r"columns=\{'video': 3\}"),
         (dict.fromkeys(["a.csv", "b.csv"], "clip,start,end,label\nv,0,5,x\nw,0,7,y\n"), {}, "'video': 'clip'"),
         ({"a.csv": HEAD + "v,0," + "9" * 400 + ",x\n"}, {}, r"line 2.*limit"),
-        ({"a.json": "[" * 9999}, {}, "expected.*database"),
+        ({"a.json": "[" * 500_000 + "]" * 500_000}, {}, "expected.*database"),
         ({"a.txt": "1 5 x\n16 19 y\n"}, {}, r"line 1.*ends='inclusive'"),
         ({"a.csv": HEAD + "".join(f"v,{i},{i + 1},note {i}\n" for i in range(40))}, {}, r"line 2.*new class"),
         ({"a.csv": HEAD + "v,14:00,14:05,x\nv,14:05,14:20,y\n"}, {"fps": 5}, r"line 2.*origin="),

@@ -175,8 +175,6 @@ def test_pictures_that_start_after_the_sound_keep_their_time(tmp_path):
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("turns", range(4))
 def test_a_picture_is_turned_and_mirrored_as_a_player_would(tmp_path, turns, mirrored):
-    if not hasattr(av.VideoStream, "set_display_rotation"):
-        pytest.skip("this release of PyAV cannot write a display matrix")
     image = np.zeros((48, 64, 3), np.uint8)
     image[:16, :32] = 255
     clip = write_clip(tmp_path / "a.mp4", [image], prepare=lambda _, s: s.set_display_rotation(90 * turns, mirrored))

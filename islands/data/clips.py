@@ -57,7 +57,7 @@ def timing_of(path: Path) -> Timing:
 def timed_frames(container: Any, timing: Timing) -> Iterator[tuple[float, Any]]:
     """Each decoded frame with its time. AVI does not store those, and its B-frames get guessed ones out of order."""
     stream = container.streams.video[0]
-    stream.thread_type = "AUTO"
+    stream.cctx.thread_type = "AUTO"
     for start, frame in zip(timing.starts, container.decode(stream), strict=False):
         stamped = frame.time is not None and container.format.name != "avi"
         yield frame.time - clock_zero(container) if stamped else start, frame
