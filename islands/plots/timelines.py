@@ -1,7 +1,7 @@
 """Pictures of single videos."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -90,8 +90,19 @@ def rows_of(ax: Axes, names: Sequence[str]) -> None:
     ax.spines["left"].set_visible(False)
 
 
+class Labelled(Protocol):
+    """A data set or a model: what names the classes, and so sets their colours."""
+
+    @property
+    def classes(self) -> Sequence[str]: ...
+    @property
+    def hierarchy(self) -> Mapping[str, str]: ...
+    @property
+    def fps(self) -> float | None: ...
+
+
 def draw_timelines(
-    data: Dataset,
+    data: Labelled,
     panels: Mapping[str, Mapping[str, tuple[float, Runs]]],
     cut: Mapping[str, float] | None = None,
     truth: str = "what happened",
