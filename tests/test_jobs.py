@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from islands.evaluation import fingerprint
-from islands.evaluation.jobs import Job, Runner
+from islands.evaluation.jobs import Job, Runner, UncachedJob
 from islands.evaluation.results import summarise
 from islands.files import PACKAGE, atomically
 from islands.models.catalogue import model_spec
@@ -142,3 +142,18 @@ def test_workers_and_a_cluster_that_loses_one_give_the_local_results(tmp_path, k
         threading.Thread(target=kill_a_busy_worker, daemon=True).start()
         assert results(kitchen, monkeypatch, tmp_path / "cluster", scheduler=cluster.scheduler_address).equals(expected)
         assert killed
+
+
+HOARD = []
+
+
+def hoard(megabytes):
+    HOARD.append(b"x" * (megabytes << 20))
+    time.sleep(1.1)  # joblib looks at a worker's memory once a second
+    return megabytes
+
+
+def test_a_worker_that_grows_loses_no_job_and_raises_no_warning(recwarn):
+    sizes = [0, 0, 400, 400, 1, 1]
+    assert Runner(None, workers=2).run([UncachedJob(hoard, size) for size in sizes]) == sizes
+    assert not [warning for warning in recwarn if "worker" in str(warning.message)]

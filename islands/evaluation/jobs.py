@@ -6,6 +6,7 @@ import pickle
 import struct
 import time
 import uuid
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import ExitStack, closing, contextmanager
@@ -173,7 +174,9 @@ class Runner:
 
     def _on_joblib(self, calls: Iterable[Call]) -> Finished:
         """On workers that are kept between runs, or in this process if there is only one."""
-        with ExitStack() as stack:
+        with ExitStack() as stack, warnings.catch_warnings():
+            # joblib replaces a worker that has grown by 300 MB, as one that trains may. No job is lost by that.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
             if self.scheduler is not None:
                 stack.enter_context(self._client())
                 stack.enter_context(joblib.parallel_config("dask"))

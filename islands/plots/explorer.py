@@ -26,7 +26,9 @@ FRAGMENT = Template(
 .explorer input, .explorer select { width: min(45%, 24em); margin-right: 0.5em; vertical-align: middle }
 </style>
 <div class="explorer" role="group" aria-label="{{ spec.description }}"></div>
-<script>{{ library|safe }}</script>
+<script>(() => { {# A function, so that the library's names stay out of the page. #}
+{{ library|safe }}
+})()</script>
 <script>
 vegaEmbed([...document.querySelectorAll(".explorer")].pop(), {{ spec|tojson }},
   {mode: "vega-lite", actions: false, renderer: "svg"})
