@@ -115,7 +115,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         commands.error("--book runs nothing, so it takes no other option. Every run ends by writing its own book")
     data = data_folder(options.data).resolve()
     from islands.reproduce.book.build import BookError, write_book
-    from islands.reproduce.notebooks import NotebookError, reproduce
+    from islands.reproduce.executing import NotebookError
+    from islands.reproduce.notebooks import reproduce
 
     try:
         if options.book:

@@ -15,8 +15,9 @@ from islands import DataError
 from islands.cli import main
 from islands.evaluation.results import VALUES
 from islands.files import COMMITTED, EXPERIMENTS, HOME, NOTEBOOKS
+from islands.reproduce.executing import Execution, NotebookError, execute, execute_side_by_side
 from islands.reproduce.lab import Lab, stored
-from islands.reproduce.notebooks import NotebookError, execute, output_lock
+from islands.reproduce.notebooks import output_lock
 from islands.reproduce.references import faults, key_numbers, references_from
 
 
@@ -37,6 +38,17 @@ def notebook(path, *sources):
 def test_a_notebook_that_stops_early_is_named_with_its_cell(tmp_path, source, message):
     with pytest.raises(NotebookError, match=message):
         execute(notebook(tmp_path / "03_x.ipynb", "1", source, "3"), tmp_path / "copy.ipynb", {})
+
+
+def test_notebooks_side_by_side_keep_their_outputs_apart_and_a_failure_is_named(tmp_path):
+    def execution(name, source):
+        return Execution(notebook(tmp_path / f"{name}.ipynb", source), tmp_path / "copies" / f"{name}.ipynb", {})
+
+    good = [execution(name, f"print('{name}')") for name in "ab"]
+    execute_side_by_side(good, 2)
+    assert [nbformat.read(each.copy, 4).cells[1].outputs[0].text for each in good] == ["a\n", "b\n"]
+    with pytest.raises(NotebookError, match=r"c.ipynb failed in cell \[1\]"):
+        execute_side_by_side([execution("c", "1 / 0"), good[0]], 2)
 
 
 def test_faulty_data_stops_the_run_before_any_training(tmp_path, monkeypatch, capsys):

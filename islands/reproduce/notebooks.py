@@ -1,19 +1,14 @@
-"""Running the notebooks in order with papermill, and saying what came of it."""
+"""A run of the notebooks, and saying what came of it."""
 
 import json
-import os
 import shutil
-import sys
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import pandas as pd
-import papermill
 from filelock import FileLock, Timeout
 
 from islands.data.folder import BENCHMARKS, check_complete, find_datasets
@@ -21,72 +16,10 @@ from islands.errors import DataError
 from islands.evaluation.results import VALUES
 from islands.files import COMMITTED, EXPERIMENTS, NOTEBOOKS, atomically, user_path, workplace
 from islands.reproduce.book.build import write_book
+from islands.reproduce.executing import Execution, execute, execute_side_by_side, save_outputs
 from islands.reproduce.lab import Lab, read_results
 
 MIN_PEOPLE = 3  # in a training fold: one for each member of an ensemble to hold out
-
-
-class NotebookError(Exception):
-    pass
-
-
-@contextmanager
-def own_kernel() -> Iterator[str]:
-    """A kernel on this very Python, whatever kernels the user has installed."""
-    with tempfile.TemporaryDirectory() as folder:
-        spec = Path(folder, "kernels", "islands", "kernel.json")
-        spec.parent.mkdir(parents=True)
-        command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
-        spec.write_text(json.dumps({"argv": command, "display_name": "islands", "language": "python"}))
-        before = os.environ.get("JUPYTER_PATH", "")
-        os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, [folder, before]))
-        try:
-            yield "islands"
-        finally:
-            os.environ["JUPYTER_PATH"] = before
-
-
-def execute(notebook: Path, copy: Path, parameters: dict[str, Any]) -> None:
-    """Run one notebook. Its executed copy is kept, also when a cell fails."""
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with own_kernel() as kernel:
-            papermill.execute_notebook(
-                notebook,
-                copy,
-                parameters,
-                kernel_name=kernel,
-                request_save_on_cell_execute=False,
-                stderr_file=sys.stderr,
-                progress_bar={"desc": notebook.stem, "unit": "cell"},
-            )
-    except papermill.PapermillExecutionError as error:
-        cause = f"{error.ename}: {error.evalue}"
-        raise NotebookError(
-            f"{notebook.name} failed in cell [{error.exec_count}]\n{error.source}\n{cause}\nSee {copy}"
-        ) from None
-    except RuntimeError as error:  # the kernel died
-        raise NotebookError(f"{notebook.name} stopped: {error}. See {copy}") from None
-    cells = [cell for cell in nbformat.read(copy, 4).cells if cell.cell_type == "code"]
-    if skipped := [i for i, cell in enumerate(cells, 1) if cell.execution_count is None and cell.source]:
-        raise NotebookError(f"{notebook.name} exited before cell [{skipped[0]}]. See {copy}")
-
-
-def save_outputs(copy: Path, notebook: Path) -> None:
-    """Put an executed copy's outputs into the committed notebook, without papermill's timings."""
-    executed, committed = nbformat.read(copy, 4), nbformat.read(notebook, 4)
-    ran = [
-        c for c in executed.cells if c.cell_type == "code" and "injected-parameters" not in c.metadata.get("tags", [])
-    ]
-    for count, (cell, done) in enumerate(
-        zip([c for c in committed.cells if c.cell_type == "code"], ran, strict=True), 1
-    ):
-        cell.execution_count, cell.outputs = count, done.outputs
-        for output in cell.outputs:
-            if "execution_count" in output:
-                output.execution_count = count
-    with atomically(notebook) as partial:
-        nbformat.write(committed, partial)
 
 
 def check_data(lab: Lab) -> None:
@@ -139,6 +72,24 @@ def output_lock(lab: Lab) -> Iterator[None]:
         lock.release()
 
 
+def execute_all(notebooks: Sequence[Path], copies: Path, lab: Lab, settings: dict[str, Any]) -> list[Execution]:
+    """With data, notebooks run in order and their jobs share the cores. The kitchen's jobs are too short for that."""
+    side_by_side = lab.data is None and lab.scheduler is None
+    settings = settings | ({"jobs": 1} if side_by_side else {"progress": True})
+    executions = [
+        Execution(
+            path, copies / path.relative_to(NOTEBOOKS), {"settings": settings} if path.parent == EXPERIMENTS else {}
+        )
+        for path in notebooks
+    ]
+    if side_by_side:
+        execute_side_by_side(executions, lab.runner.processes)
+    else:
+        for each in executions:
+            execute(*each)
+    return executions
+
+
 def reproduce(notebooks: Sequence[Path], data: Path | None, refresh: bool = False, **settings: Any) -> None:
     found = find_datasets(data, every_fold=not settings["quick"]) if data else {}
     settings |= {
@@ -164,10 +115,7 @@ def reproduce(notebooks: Sequence[Path], data: Path | None, refresh: bool = Fals
                     with atomically(target, lab.staging) as partial:
                         shutil.copyfile(path, partial)
         written = {path: path.stat().st_mtime_ns for path in lab.folder.glob("results/*.csv")}
-        for notebook in notebooks:
-            copy = copies / notebook.relative_to(NOTEBOOKS)
-            parameters = {"settings": settings | {"progress": not refresh}} if notebook.parent == EXPERIMENTS else {}
-            execute(notebook, copy, parameters)
+        for notebook, copy, _ in execute_all(notebooks, copies, lab, settings):
             if refresh:
                 save_outputs(copy, notebook)
         write_manifest(lab)

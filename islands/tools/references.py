@@ -11,8 +11,8 @@ from pathlib import Path
 import pandas as pd
 
 from islands.files import EXPERIMENTS
+from islands.reproduce.executing import execute
 from islands.reproduce.lab import read_results
-from islands.reproduce.notebooks import execute
 from islands.reproduce.references import REFERENCES, key_numbers, references_from
 
 SEEDS = (0, 1, 2)
