@@ -17,26 +17,23 @@ from islands.training import seeded, train
 
 
 def sinkhorn(scratch: Path) -> Lines:
-    """Loss and gradient. geomloss is timed at its cheapest setting whose value is at least as accurate as ours."""
+    """Loss and gradient. geomloss is timed at its default, and at the first setting that is as accurate as ours."""
     from geomloss import SamplesLoss
 
+    geomloss = partial(SamplesLoss, "sinkhorn", p=1, blur=0.2, diameter=2**0.5, backend="tensorized")
     for batch, steps, classes in [(8, 4, 19), (64, 12, 48), (256, 60, 157)]:
         with seeded(0):
             logits = (2 * torch.randn(batch, steps, classes)).requires_grad_()
             truth = torch.eye(classes)[torch.randint(classes, (batch, steps))]
             ours = partial(sinkhorn_divergence, mask=torch.ones(batch, steps, dtype=torch.bool))
             exact = ours(logits.double().softmax(-1), truth.double(), iterations=2000).detach()
-            our_error = _error(ours, logits, truth, exact)
-            for scaling in (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99):
-                theirs = SamplesLoss("sinkhorn", p=1, blur=0.2, scaling=scaling, diameter=2**0.5, backend="tensorized")
-                if (their_error := _error(theirs, logits, truth, exact)) <= our_error:
-                    break
-            turns = [[seconds(partial(_step, loss, logits, truth)) for loss in (ours, theirs)] for _ in range(51)]
-        our_time, their_time = 1000 * np.median(turns, axis=0)
-        yield (
-            f"Sinkhorn, {batch} × {steps} steps: ours {our_time:.2f} ms (error {our_error:.1e}), geomloss at scaling "
-            f"{scaling} {their_time:.2f} ms (error {their_error:.1e}): {our_time / their_time:.2f} of its time"
-        )
+            error = partial(_error, logits=logits, truth=truth, exact=exact)
+            scalings = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
+            best = next((each for each in scalings if error(geomloss(scaling=each)) <= error(ours)), scalings[-1])
+            losses = {"ours": ours, "geomloss": geomloss(), f"geomloss at scaling {best}": geomloss(scaling=best)}
+            turns = [[seconds(partial(_step, loss, logits, truth)) for loss in losses.values()] for _ in range(11)]
+            for (name, loss), taken in zip(losses.items(), np.median(turns, axis=0), strict=True):
+                yield f"Sinkhorn, {batch} × {steps} steps, {name}: {1000 * taken:.2f} ms, error {error(loss):.1e}"
 
 
 def _error(loss: Callable[..., Tensor], logits: Tensor, truth: Tensor, exact: Tensor) -> float:
