@@ -19,7 +19,7 @@ dependencies:
   - nltk>=3.9.1
   - numpy>=2.4
   - openpyxl>=3.1
-  - pandas>=3.1
+  - pandas>=3.0
   - papermill>=2.6
   - requests
   - platformdirs>=4.0

@@ -15,13 +15,15 @@ from islands.devices import DEVICES, pick_device
 from islands.errors import DataError
 from islands.files import EXPERIMENTS, HOME, INSTALLED, NOTEBOOKS, workplace
 
+SIDE_BY_SIDE = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+ONE_CORE_EACH = {"OMP_NUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"}  # for notebooks that run side by side
 CHECKS = [
     ["ruff", "check"],
     ["ruff", "format", "--check"],
     ["mypy"],
     ["lint-imports"],
-    ["pytest", "-q", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "tests"],
-    ["pytest", "-q", "--nbval", "--nbval-current-env", "notebooks"],
+    ["pytest", "-q", *SIDE_BY_SIDE, "tests"],
+    ["pytest", "-q", *SIDE_BY_SIDE, "--nbval", "--nbval-current-env", "notebooks"],
 ]
 
 
@@ -65,7 +67,8 @@ def run_checks(data: str | None, device: str) -> int:
         for check in CHECKS:
             print("$", *check, flush=True)
             program = Path(sysconfig.get_path("scripts"), check[0])  # this environment's, whatever is on the PATH
-            if status := subprocess.run([program, *check[1:]], cwd=HOME, env=env).returncode:
+            cores = ONE_CORE_EACH if "--nbval" in check else {}
+            if status := subprocess.run([program, *check[1:]], cwd=HOME, env=env | cores).returncode:
                 return status
     return 0
 
