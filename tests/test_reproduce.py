@@ -40,6 +40,13 @@ def test_a_notebook_that_stops_early_is_named_with_its_cell(tmp_path, source, me
         execute(notebook(tmp_path / "03_x.ipynb", "1", source, "3"), tmp_path / "copy.ipynb", {})
 
 
+def test_a_notebook_runs_whatever_the_length_of_the_temporary_folder(tmp_path, monkeypatch):
+    (deep := tmp_path / ("x" * 110)).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(deep))
+    execute(notebook(tmp_path / "a.ipynb", "print(1)"), tmp_path / "copy.ipynb", {})
+    assert nbformat.read(tmp_path / "copy.ipynb", 4).cells[1].outputs[0].text == "1\n"
+
+
 def test_notebooks_side_by_side_keep_their_outputs_apart_and_a_failure_is_named(tmp_path):
     def execution(name, source):
         return Execution(notebook(tmp_path / f"{name}.ipynb", source), tmp_path / "copies" / f"{name}.ipynb", {})

@@ -34,7 +34,7 @@ def own_kernel() -> Iterator[dict[str, Any]]:
 
     It listens on socket files of its own, since kernels that start at the same time can pick the same port.
     """
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # not $TMPDIR: a socket's path has at most 103 bytes
         spec = Path(folder, "kernels", "islands", "kernel.json")
         spec.parent.mkdir(parents=True)
         command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=CRITICAL"]
