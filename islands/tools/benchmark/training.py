@@ -17,7 +17,7 @@ from islands.training import seeded, train
 
 
 def sinkhorn(scratch: Path) -> Lines:
-    """Loss and gradient. geomloss is timed at its default, and at the first setting that is as accurate as ours."""
+    """Loss and gradient. geomloss is timed at its default, and at the first scaling as accurate as ours, or 0.99."""
     from geomloss import SamplesLoss
 
     geomloss = partial(SamplesLoss, "sinkhorn", p=1, blur=0.2, diameter=2**0.5, backend="tensorized")
@@ -29,7 +29,8 @@ def sinkhorn(scratch: Path) -> Lines:
             exact = ours(logits.double().softmax(-1), truth.double(), iterations=2000).detach()
             error = partial(_error, logits=logits, truth=truth, exact=exact)
             scalings = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
-            best = next((each for each in scalings if error(geomloss(scaling=each)) <= error(ours)), scalings[-1])
+            our_error = error(ours)
+            best = next((each for each in scalings if error(geomloss(scaling=each)) <= our_error), scalings[-1])
             losses = {"ours": ours, "geomloss": geomloss(), f"geomloss at scaling {best}": geomloss(scaling=best)}
             turns = [[seconds(partial(_step, loss, logits, truth)) for loss in losses.values()] for _ in range(11)]
             for (name, loss), taken in zip(losses.items(), np.median(turns, axis=0), strict=True):
