@@ -8,11 +8,10 @@ from islands.api.model import Model
 from islands.api.scoring import check_unseen, readable_by, with_cautions
 from islands.data.dataset import Dataset
 from islands.errors import DataError
-from islands.evaluation.calls import cuts_at, prefixes_at
-from islands.evaluation.forecasting import Asked
+from islands.evaluation.calls import cuts_at
 from islands.evaluation.intervals import interval
 from islands.evaluation.leaks import cautions
-from islands.evaluation.live import EVENTS, SHARES, TIMES, live_islands, live_scores, pooled
+from islands.evaluation.live import EVENTS, SHARES, TIMES, live_scores
 from islands.evaluation.thresholds import precision_row
 from islands.models.baselines import RepeatLast
 
@@ -43,13 +42,11 @@ def backtest(
         raise DataError(
             f"{test.name} has recognised labels at two cuts only; give load_dataset(recognised=) whole videos"
         )
-    if not (cuts := cuts_at(test, SHARES)):
+    if not cuts_at(test, SHARES):
         raise DataError(f"{test.name}: the videos are too short to cut")
 
     rate = model.rate(test.fps if model.fps else None)
-    asked = Asked(model.predictor, prefixes_at(cuts, input), model.priors, rate)
-    scores = live_scores(model.predictor, model.priors, test, input, rate)
-    scores |= pooled(live_islands(asked, cuts, test, input, model.calibrated, [precision])[precision], cuts)
+    scores = live_scores(model.predictor, model.priors, test, input, rate, (model.calibrated, precision))
     columns = {"model": pd.DataFrame(map(interval, scores.values()), list(scores), ["model", "low", "high"])}
     for name, baseline in {"look_up": model.look_up, "repeat_last": RepeatLast(model.predictor.shape)}.items():
         theirs = (

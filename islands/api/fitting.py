@@ -1,5 +1,6 @@
 """`fit`: train a model, and measure the thresholds for its islands."""
 
+from functools import partial
 from typing import Any
 
 from islands.api.model import Model
@@ -16,7 +17,10 @@ from islands.models.ensemble import Ensemble
 from islands.models.look_up import LookUp
 from islands.models.settings import FLAG, SEED, check, or_none
 from islands.models.spec import train_predictor
+from islands.spare_cores import meanwhile
 from islands.training import showing_progress
+
+WORTH_A_PROCESS = 0.5  # the effort from which a training takes longer than a process needs to start
 
 
 def check_input(data: Dataset, input: str, training: bool = False) -> None:
@@ -78,19 +82,23 @@ def fit(
     check_input(data, input, training=True)
     check("progress", progress, FLAG)
     priors, calibration = priors_of(data), Calibration()
-    with showing_progress(progress):
-        predictor = train_predictor(spec, data, input, seed, effort, device)
-        dense = predictor.forecasts_frames and data.has_frame_labels
-        if dense and (predictor.calibrated_by_default if calibrated is None else calibrated):
-            copies = spec.for_calibration()
-            if can_calibrate(data, copies.members):
-                held_out = (
-                    predictor
-                    if copies == spec
-                    else train_predictor(copies, data, input, seed, COPY_EFFORT * effort, device)
-                )
-                assert isinstance(held_out, Ensemble)
-                calibration = calibrate(held_out, data, priors, effort)
+    dense, copies = spec.kind.forecasts_frames and data.has_frame_labels, spec.for_calibration()
+    if calibrated is None:
+        calibrated = spec.kind.calibrated_by_default or copies == spec
+    calibrated = calibrated and dense and can_calibrate(data, copies.members)
+    with_copies = calibrated and copies != spec
+    # The model trains beside its copies. But features would be read twice, and a GPU needs no help.
+    worth_a_process = with_copies and effort >= WORTH_A_PROCESS and input != "features" and device == "cpu"
+    training = partial(train_predictor, spec, data, input, seed, effort, device)
+    with showing_progress(progress), meanwhile(training, worth_a_process) as trained:
+        if with_copies:
+            held_out = train_predictor(copies, data, input, seed, COPY_EFFORT * effort, device)
+        else:
+            held_out = trained()
+        if calibrated:
+            assert isinstance(held_out, Ensemble)
+            calibration = calibrate(held_out, data, priors, effort)
+        predictor = trained()
     return Model(
         name=model,
         spec=spec,

@@ -19,6 +19,7 @@ from islands.arrays import Array
 from islands.data.extraction import FeatureSource
 from islands.errors import DataError
 from islands.evaluation.calibration import Calibration
+from islands.evaluation.clarity import Clarity
 from islands.evaluation.leaks import TrainingVideos
 from islands.evaluation.plausibility import Plausibility
 from islands.evaluation.priors import TrainingPriors
@@ -31,6 +32,11 @@ from islands.models.spec import ModelSpec
 FORMAT = 2
 SHIPPED = PACKAGE / "shipped"
 PLAIN = ("hierarchy", "fps", "input", "background_is_action", "notes")  # stored as they are
+GUARDS = {  # by input: the name in the file, and the class
+    "true": ("plausibility", Plausibility),
+    "recognised": ("recognised_plausibility", Plausibility),
+    "features": ("clarity", Clarity),
+}
 
 
 @dataclass(eq=False, repr=False)
@@ -67,7 +73,7 @@ def write(model: ModelContents, path: Path) -> None:
         "weights": {name: tensor.numpy() for name, tensor in model.predictor.state_dict().items()},
         "habits": asdict(model.priors),
         "thresholds": model.calibrated.tables,
-        "plausibility": asdict(model.calibrated.plausibility) if model.calibrated.plausibility else {},
+        **{GUARDS[input][0]: asdict(guard) for input, guard in model.calibrated.guards.items()},
         "look_up": {"segments": model.look_up.segments.numpy()} if model.look_up else {},
     }
     arrays = {f"{part}/{name}": np.ascontiguousarray(a) for part, named in parts.items() for name, a in named.items()}
@@ -115,6 +121,7 @@ def read(path: Path) -> ModelContents:
     ensemble = [saved["settings"].pop(name) for name in ("members", "holds_out")]
     spec = ModelSpec(kinds[saved["model"]].kind, saved["settings"], *ensemble)  # not checked again: it was trained
     shape = Shape(**saved["shape"] | {"groups": tuple(saved["shape"]["groups"])})
+    guards = {input: kind(**part(name)) for input, (name, kind) in GUARDS.items() if part(name)}
     look_up = LookUp(shape)
     look_up.segments = torch.tensor(part("look_up").get("segments", []))
     return ModelContents(
@@ -122,9 +129,7 @@ def read(path: Path) -> ModelContents:
         spec=spec,
         predictor=spec.restore(shape, {name: torch.tensor(array) for name, array in part("weights").items()}),
         priors=TrainingPriors(**part("habits")),
-        calibrated=Calibration(
-            part("thresholds"), Plausibility(**part("plausibility")) if part("plausibility") else None
-        ),
+        calibrated=Calibration(part("thresholds"), guards),
         look_up=look_up if part("look_up") else None,
         classes=tuple(saved["classes"]),
         features=FeatureSource(**saved["features"]),

@@ -12,6 +12,7 @@ from islands.data.dataset import Dataset
 from islands.data.hierarchy import memberships_of
 from islands.data.prefix import Prefix
 from islands.evaluation.calls import Calls, Cut, cuts_at, prefixes_at, progress, within_reach
+from islands.evaluation.clarity import Clarity, clarity_of
 from islands.evaluation.forecasting import Asked
 from islands.evaluation.intervals import MIN_PEOPLE
 from islands.evaluation.plausibility import Plausibility, plausibility_of
@@ -34,11 +35,11 @@ def situation(input: str, seen: tuple[float, float] | None) -> str:
 @dataclass(frozen=True)
 class Calibration:
     tables: dict[str, Array] = field(default_factory=dict)  # of `thresholds`, by situation
-    plausibility: Plausibility | None = None  # of true labels
+    guards: dict[str, Plausibility | Clarity] = field(default_factory=dict)  # by input: is it like those measured?
 
     def table_for(self, shown: Prefix, input: str, rate: float = 1) -> Array | None:
         """The thresholds for a prefix as the model was shown it, or None if nothing like it was measured."""
-        if input == "true" and self.plausibility and not self.plausibility.allows(shown.runs):
+        if input in self.guards and not self.guards[input].allows(shown):
             return None
         if not shown.known:
             return self.tables.get(situation(input, None))
@@ -87,6 +88,13 @@ def held_out_calls(ensemble: Ensemble, data: Dataset, priors: TrainingPriors, si
     return Calls.joined(parts)
 
 
+def guards_for(data: Dataset, inputs: Sequence[str], count: int) -> dict[str, Plausibility | Clarity]:
+    """Recognised labels get a guard only if whole videos have them."""
+    if "features" in inputs:
+        return {"features": clarity_of(data, spread_over(data, 0, 1, 2 * count))}
+    return {input: plausibility_of(data, input) for input in inputs if input == "true" or data.recognised_at_every_cut}
+
+
 def can_calibrate(data: Dataset, members: int) -> bool:
     enough = len(data.people) >= max(MIN_PEOPLE, members) and max(video.length for video in data) >= 10
     return enough and data.has_frame_labels
@@ -104,4 +112,4 @@ def calibrate(ensemble: Ensemble, data: Dataset, priors: TrainingPriors, effort:
         situation(each.input, each.seen): thresholds(held_out_calls(ensemble, data, priors, each), not each.seen)
         for each in with_bar(measured, "calibrating")
     }
-    return Calibration(tables, None if shape.dims else plausibility_of(data))
+    return Calibration(tables, guards_for(data, inputs, count))

@@ -15,6 +15,7 @@ from islands.evaluation.priors import TrainingPriors
 from islands.futures import Futures
 from islands.models.base import Predictor, Sequences
 from islands.models.dice import Dice
+from islands.spare_cores import in_threads
 from islands.training import with_threads
 
 CELLS = 1_000_000  # futures × classes in a batch
@@ -108,12 +109,17 @@ class Asked:
         to_the_end: the futures that come with each forecast do not stop at its horizon.
         """
         grids = self.grids(horizons, even)
-        for rows in batches(self.predictor, len(grids), 64):
+
+        def forecast(rows: slice) -> Batch:
             places = np.arange(max(len(grid.times) for grid in grids[rows]))
             times = np.stack([grid.times.take(places, mode="clip") for grid in grids[rows]])  # (N, G)
-            made = (
+            return (
                 self._voted(rows, times, to_the_end) if self.predictor.draws_futures else self._predicted(rows, times)
             )
+
+        parts = list(batches(self.predictor, len(grids), 64))
+        each = in_threads if self.predictor.draws_futures else map
+        for rows, made in zip(parts, each(forecast, parts), strict=True):
             for grid, probabilities, ongoing, futures in zip(grids[rows], *made, strict=True):
                 steps = len(grid.times)
                 ongoing = ongoing[:steps] if self.guess else np.ones(steps)

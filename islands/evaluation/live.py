@@ -64,9 +64,10 @@ def frame_tally(forecast: GridForecast, cut: Cut, soon: int) -> Tally:
     return {name: (100 * hit, counts) for name, hit, counts in zip(AHEAD, right, going, strict=True)}
 
 
-def island_tallies(calls: Calls, asked: Asked, input: str, calibration: Calibration, request: float) -> Iterator[Tally]:
-    for shown, frames, confidence, right in zip(asked.shown, *calls[1:], strict=True):
-        level, tally = levels(confidence, calibration.table_for(shown, input, asked.rate), request), {}
+def island_tallies(calls: Calls, tables: Sequence[Array | None], request: float) -> Iterator[Tally]:
+    """tables: each cut's thresholds."""
+    for table, frames, confidence, right in zip(tables, *calls[1:], strict=True):
+        level, tally = levels(confidence, table, request), {}
         for each in (FINE, COARSE):
             called = frames[level == each].sum()
             tally[f"{LEVELS[each]} precision"] = 100 * right[level == each, each].sum(), called
@@ -86,15 +87,27 @@ def pooled(tallies: Sequence[Tally], cuts: Sequence[Cut]) -> dict[str, Estimate]
 
 
 def live_scores(
-    predictor: Predictor, priors: TrainingPriors, test: Dataset, input: str, rate: float = 1
+    predictor: Predictor,
+    priors: TrainingPriors,
+    test: Dataset,
+    input: str,
+    rate: float = 1,
+    islands: tuple[Calibration, float] | None = None,
 ) -> dict[str, Estimate]:
-    """Each score that this model can have, pooled over all cuts."""
+    """Each score that this model can have, pooled over all cuts. islands: also theirs, at this request."""
     cuts, soon = cuts_at(test, SHARES), short_term(priors, rate)
     asked = Asked(predictor, prefixes_at(cuts, input), priors, rate)
-    tallies = []
-    for forecast, cut in zip(asked.frames([soon + 1] * len(cuts), to_the_end=True), cuts, strict=True):
-        events = event_tally(forecast.futures, cut, soon) if forecast.futures else {}
-        tallies.append(events | frame_tally(forecast, cut, soon))
+    reaches = within_reach(asked) if islands else [0] * len(cuts)
+    memberships, tallies = memberships_of(test.classes, test.hierarchy), []
+    forecasts = asked.frames([max(reach, soon + 1) for reach in reaches], to_the_end=True)
+    for forecast, cut, shown, reach in zip(forecasts, cuts, asked.shown, reaches, strict=True):
+        tally = event_tally(forecast.futures, cut, soon) if forecast.futures else {}
+        tally |= frame_tally(forecast, cut, soon)
+        if islands:
+            calibration, request = islands
+            calls = Calls.of([forecast._replace(edges=forecast.edges.clip(max=reach))], [cut], memberships)
+            tally |= next(island_tallies(calls, [calibration.table_for(shown, input, rate)], request))
+        tallies.append(tally)
     return pooled(tallies, cuts)
 
 
@@ -103,4 +116,5 @@ def live_islands(
 ) -> dict[float, list[Tally]]:
     """For each requested precision, each cut's called and right frames, as far ahead as islands reach."""
     calls = Calls.of(asked.frames(within_reach(asked)), cuts, memberships_of(test.classes, test.hierarchy))
-    return {request: list(island_tallies(calls, asked, input, calibration, request)) for request in requests}
+    tables = [calibration.table_for(shown, input, asked.rate) for shown in asked.shown]
+    return {request: list(island_tallies(calls, tables, request)) for request in requests}

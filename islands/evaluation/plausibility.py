@@ -1,4 +1,4 @@
-"""Whether a prefix looks like true labels at all. Thresholds that were measured on true labels hold for no others.
+"""Whether a prefix's labels look as good as those on which the thresholds were measured. They hold for no worse ones.
 
 Each segment has a surprise, in nats: that of its action after the one before, and that of its duration. The
 surprises beyond the usual add up along the prefix, and ordinary segments wear the sum down again (Page's CUSUM).
@@ -10,11 +10,12 @@ import numpy as np
 
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset
+from islands.data.prefix import Prefix, observe
 from islands.models.base import Shape
 from islands.models.durations import UsualDurations
 
 TOO_SHORT = 4.5  # spreads; true labels have the odd tiny segment, so a shorter one is no more surprising than this
-TRUE_VIDEOS = 0.99  # this share of the held-out ones stays below the limit,
+ALLOWED = 0.99  # this share of the held-out videos stays below the limit,
 MARGIN = 3  # by so many nats
 
 
@@ -45,9 +46,9 @@ class Plausibility:
         seen = self.counts[place] * (self.pairs[place] == pairs)
         return z**2 / 2 - np.log((seen + 1 / classes) / (before[pairs // classes] + 1))
 
-    def allows(self, runs: Runs) -> bool:
+    def allows(self, prefix: Prefix) -> bool:
         allowance, limit = self.bounds
-        return bool(worst_stretch(self.surprises(runs) - allowance) <= limit)
+        return bool(worst_stretch(self.surprises(prefix.runs) - allowance) <= limit)
 
 
 def worst_stretch(excess: Array) -> float:
@@ -63,14 +64,14 @@ def _tables(data: Dataset) -> Plausibility:
     return Plausibility(pairs, counts, np.stack(UsualDurations.of(actions, lengths, classes)), np.array([0, np.inf]))
 
 
-def plausibility_of(data: Dataset) -> Plausibility:
-    """Tables from all the videos, with bounds from how surprising a third of the people are to the others."""
+def plausibility_of(data: Dataset, input: str) -> Plausibility:
+    """Tables from all the true labels, with bounds from how surprising a third of the people's input is to the rest."""
     held_out = []
     for train, test in data.by_person(3):
         tables = _tables(train)
-        held_out += [tables.surprises(video.runs) for video in test]
+        held_out += [tables.surprises(whole.runs) for video in test for whole in observe(video, [video.length], input)]
     allowance = np.quantile(np.concatenate(held_out), 0.9)
-    limit = np.quantile([worst_stretch(each - allowance) for each in held_out], TRUE_VIDEOS) + MARGIN
+    limit = np.quantile([worst_stretch(each - allowance) for each in held_out], ALLOWED) + MARGIN
     return replace(_tables(data), bounds=np.array([allowance, limit]))
 
 
