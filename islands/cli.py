@@ -40,7 +40,7 @@ def parser() -> argparse.ArgumentParser:
         help="the data folder, or one data set's folder or file (default: $ISLANDS_DATA, or data/)",
     )
     add("--download", action="store_true", help="first fetch the public data sets into the data folder")
-    add("--quick", action="store_true", help="one fold, one seed and short training, into build/quick/")
+    add("--quick", action="store_true", help="part of one fold, one seed and short training, into build/quick/")
     add("--out", metavar="DIR", help="write the tables, figures and results here")
     add("--only", metavar="NN", nargs="+", help="run only these lessons and their experiments, like 03")
     add(
@@ -131,7 +131,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.test:
             return run_checks(str(data) if data.exists() else None, options.device) or int(missing is not None)
         settings = {name: getattr(options, name) for name in ("out", "quick", "device", "jobs", "scheduler")}
-        # An experiment goes first, since its lesson shows what it has stored.
         chosen = [
             path for n in sorted(only) for folder in (EXPERIMENTS, NOTEBOOKS) for path in folder.glob(f"{n}_*.ipynb")
         ]

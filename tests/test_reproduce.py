@@ -144,3 +144,11 @@ def test_a_committed_notebook_is_executed_quiet_and_small(path):
 def test_the_gallery_lists_every_figure_and_table():
     linked = set(re.findall(r"\]\((\w+)\.(?:png|csv)\)", (COMMITTED / "README.md").read_text(encoding="utf-8")))
     assert linked == {path.stem for path in [*COMMITTED.glob("*.png"), *COMMITTED.glob("*.csv")]}
+
+
+def test_a_quick_run_takes_a_few_videos_from_each_side_of_a_fold(tmp_path, kitchen, monkeypatch):
+    monkeypatch.setattr("islands.reproduce.lab.QUICK_VIDEOS", 5)
+    write_folder(tmp_path / "mine", {video.id: video.labels for video in kitchen})
+    (whole,), (few,) = (Lab(str(tmp_path), quick=quick).datasets("own")[0].folds for quick in (False, True))
+    assert (len(whole.train), len(few.train), len(few.test)) == (17, 5, 1)
+    assert set(few.train.videos) < set(whole.train.videos)

@@ -1,9 +1,10 @@
 """A notebook's settings: which data sets and folds it runs, where jobs run, and where results go."""
 
 import json
+import math
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -22,12 +23,22 @@ from islands.evaluation.results import VALUES
 from islands.files import COMMITTED, atomically, user_path, workplace
 from islands.models.spec import ModelSpec
 
-SIMULATED_EFFORT, QUICK_EFFORT = 0.15, 0.1
+SIMULATED_EFFORT, QUICK_EFFORT = 0.15, 0.05
+QUICK_VIDEOS = 150  # on each side of a fold, at most
 
 
 def available(data: Dataset, inputs: Sequence[str]) -> list[str]:
     """Those of the inputs that the data set has."""
     return [input for input in data.inputs if input in inputs]
+
+
+def thinned(data: Dataset) -> Dataset:
+    """The data set, with evenly spaced videos on each side of its folds."""
+
+    def few(side: Dataset) -> Dataset:
+        return side.subset(list(side.videos)[:: math.ceil(len(side) / QUICK_VIDEOS)])
+
+    return replace(data, folds=tuple(Fold(few(train), few(test)) for train, test in data.folds))
 
 
 def read_results(path: Path) -> pd.DataFrame:
@@ -45,7 +56,7 @@ def stored(folder: Path, experiment: str) -> pd.DataFrame:
 
 @dataclass
 class Lab:
-    """data: a data folder, or None for the simulated kitchen. quick: one fold, one seed, short training."""
+    """data: a data folder, or None for the simulated kitchen. quick: part of one fold, one seed, short training."""
 
     data: str | None = None
     out: str | None = None
@@ -106,7 +117,8 @@ class Lab:
         if self.data is None:
             return [load_dataset("kitchen")]
         own = [name for name in self.found if name not in BENCHMARKS] if "own" in names else []
-        return [self._load(self.found[name], root=self.data) for name in [*names, *own] if name in self.found]
+        loaded = [self._load(self.found[name], root=self.data) for name in [*names, *own] if name in self.found]
+        return [thinned(data) for data in loaded] if self.quick else loaded
 
     def each[Choice](self, choices: Mapping[str, Choice]) -> Iterator[tuple[Dataset, Choice]]:
         """The data sets of `choices` that this run has, each with what was chosen for it."""

@@ -73,21 +73,21 @@ def output_lock(lab: Lab) -> Iterator[None]:
 
 
 def execute_all(notebooks: Sequence[Path], copies: Path, lab: Lab, settings: dict[str, Any]) -> list[Execution]:
-    """With data, notebooks run in order and their jobs share the cores. The kitchen's jobs are too short for that."""
-    side_by_side = lab.data is None and lab.scheduler is None
-    settings = settings | ({"jobs": 1} if side_by_side else {"progress": True})
-    executions = [
-        Execution(
-            path, copies / path.relative_to(NOTEBOOKS), {"settings": settings} if path.parent == EXPERIMENTS else {}
-        )
-        for path in notebooks
-    ]
-    if side_by_side:
-        execute_side_by_side(executions, lab.runner.processes)
-    else:
-        for each in executions:
+    """A full run's experiments go in order, and their jobs share the cores. All other notebooks run side by side."""
+    in_order = lab.full or lab.scheduler is not None
+    settings = settings | ({"progress": True} if in_order else {"jobs": 1})
+    experiments, lessons = [], []
+    for path in notebooks:
+        copy = copies / path.relative_to(NOTEBOOKS)
+        if path.parent == EXPERIMENTS:
+            experiments.append(Execution(path, copy, {"settings": settings}))
+        else:
+            lessons.append(Execution(path, copy, {}))
+    if in_order:
+        for each in experiments:
             execute(*each)
-    return executions
+    execute_side_by_side(lessons if in_order else experiments + lessons, lab.runner.processes)
+    return experiments + lessons
 
 
 def reproduce(notebooks: Sequence[Path], data: Path | None, refresh: bool = False, **settings: Any) -> None:
