@@ -82,6 +82,13 @@ def test_search_finds_sinkhorn_and_the_maths_is_set(book):
         assert page.locator("mjx-merror").count() == 0
 
 
+def test_no_code_breaks_inside_a_word_on_a_phone(book):
+    with offline_page(width=390) as page:
+        page.goto((book / "docs" / "api.html").as_uri())
+        lines = page.locator("td code .pre").evaluate_all("words => words.map(word => word.getClientRects().length)")
+        assert len(lines) > 100 and max(lines) == 1
+
+
 def test_both_explorers_answer_their_sliders_on_a_phone(book):
     with offline_page(width=390) as page:
         page.goto((book / "notebooks" / "11_explorer.html").as_uri())

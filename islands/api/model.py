@@ -15,7 +15,7 @@ from islands.arrays import Array, Runs
 from islands.data.dataset import BACKGROUND, Video
 from islands.data.prefix import INPUTS, Prefix
 from islands.errors import MAX_CELLS, DataError, positive, unknown, within
-from islands.evaluation.calls import LEVELS
+from islands.evaluation.calls import LEVELS, reaches
 from islands.evaluation.forecasting import Asked, forecast_sequences
 from islands.evaluation.live import SHARES
 from islands.evaluation.thresholds import MEASURES, precision_row
@@ -173,10 +173,11 @@ class Model(storage.ModelContents):
             cuts[percent] = Cut(
                 made.view(),
                 {precision: made.islands(precision / 100) for precision in PRECISIONS},
+                reaches(made.asked)[0],
                 made.scenarios(SCENARIOS) if self.predictor.draws_futures else None,
                 made.remaining()["frames"].to_numpy() if self.predictor.draws_futures else None,
             )
-        return Entry(video.id, from_labels(video.labels, self.classes, noisy=False).runs, cuts)
+        return Entry(video.id, from_labels(video.labels, self.classes, noisy=False).runs, cuts, with_length)
 
     def forecast_sequence(self, observed: Any, stride: float | None = None) -> list[str]:
         """The remaining actions in order, without times."""

@@ -96,6 +96,26 @@ class Selector(nn.Module):
             return (self(torch.as_tensor(choices.inputs)) > 0).numpy()
 
 
+def selector_states(
+    training: Choices, temporal: bool, gamma: float, effort: float = 1, seed: int = 0
+) -> list[Selector]:
+    """Minimise Eq. 9, and give the selector as it was after each eighth of the training."""
+    states, updates = [], max(round(effort * (30 if len(training.fine) > 500 else 20)), 1) * 8
+
+    def keep(update: int) -> None:
+        if update % (updates // 8) == 0:
+            states.append(deepcopy(selector))
+
+    def loss(batch: Batch) -> Tensor:
+        return granularity_loss(selector(batch["inputs"]), batch["right"], gamma)
+
+    with seeded(seed):
+        selector = Selector(training.inputs.shape[-1], temporal)
+        examples = {"inputs": training.inputs, "right": training.fine_is_right}
+        train(selector, examples, loss, updates=updates, batch_size=32, after_update=keep)
+    return states
+
+
 def train_selector(
     training: Choices,
     validation: Choices,
@@ -105,24 +125,13 @@ def train_selector(
     effort: float = 1,
     seed: int = 0,
 ) -> dict[float, tuple[float, Selector]]:
-    """Minimise Eq. 9. For each β, keep the state with the best validation weighted accuracy, and that accuracy."""
+    """For each β, the state of one training with the best validation weighted accuracy, and that accuracy."""
     best: dict[float, tuple[float, Selector]] = {}
-    total, updates = validation.counts.sum((0, 1)), max(round(effort * (30 if len(training.fine) > 500 else 20)), 1) * 8
-
-    def check(update: int) -> None:
-        if update % (updates // 8) == 0:
-            fine, coarse = (right.sum(0) for right in validation.right(selector.answers_fine(validation)))
-            state = deepcopy(selector)
-            for beta in betas:
-                accuracy = float(weighted_accuracy(fine, coarse, total, beta))
-                if beta not in best or accuracy >= best[beta][0]:
-                    best[beta] = accuracy, state
-
-    def loss(batch: Batch) -> Tensor:
-        return granularity_loss(selector(batch["inputs"]), batch["right"], gamma)
-
-    with seeded(seed):
-        selector = Selector(training.inputs.shape[-1], temporal)
-        examples = {"inputs": training.inputs, "right": training.fine_is_right}
-        train(selector, examples, loss, updates=updates, batch_size=32, after_update=check)
+    total = validation.counts.sum((0, 1))
+    for state in selector_states(training, temporal, gamma, effort, seed):
+        fine, coarse = (right.sum(0) for right in validation.right(state.answers_fine(validation)))
+        for beta in betas:
+            accuracy = float(weighted_accuracy(fine, coarse, total, beta))
+            if beta not in best or accuracy >= best[beta][0]:
+                best[beta] = accuracy, state
     return best

@@ -23,7 +23,8 @@ FRAGMENT = Template(
 .explorer.vega-embed { display: block; box-sizing: border-box; width: 100%; background: white; color: black }
 .explorer .vega-bind { padding: 4px 6px; font: 14px sans-serif }
 .explorer .vega-bind-name { display: inline-block; width: 7.5em }
-.explorer input, .explorer select { width: min(45%, 24em); margin-right: 0.5em; vertical-align: middle }
+.explorer input { width: min(45%, 24em); margin-right: 0.5em; vertical-align: middle }
+.explorer select { max-width: calc(100% - 8em) }
 </style>
 <div class="explorer" role="group" aria-label="{{ spec.description }}"></div>
 <script>(() => { {# A function, so that the library's names stay out of the page. #}

@@ -27,6 +27,7 @@ class Cut(NamedTuple):
 
     forecast: ForecastView
     islands: Mapping[int, pd.DataFrame]  # by precision
+    reach: int  # frames after the cut within which islands may lie
     scenarios: pd.DataFrame | None  # None, like the next, if the model draws no whole futures
     remaining: Array | None  # (3,) frames: the 10%, 50% and 90% quantiles
 
@@ -37,6 +38,7 @@ class Entry(NamedTuple):
     title: str
     truth: Runs
     cuts: Mapping[int, Cut]  # by percent
+    told: bool  # the model knew the video's length
 
 
 class Painter:
@@ -49,7 +51,7 @@ class Painter:
         self.colours = action_colours(first.classes, first.hierarchy)
         self.paints = {name: Paint.of(colour, name) for name, colour in zip(self.classes, self.colours, strict=True)}
         self.length = int(entry.truth.ends[-1])
-        self.width = OVERRUN * self.length
+        self.width, self.told = OVERRUN * self.length, entry.told
 
     def box(self, when: Mapping[str, float], start: float, end: float, y: float, height: float, paint: Paint) -> None:
         x = [min(frame, self.width) / self.fps for frame in (start, end)]
@@ -66,7 +68,7 @@ class Painter:
         self.caption(when, TRUTH, "What happened")
         for action, start, end in zip(runs.actions, runs.starts, runs.ends, strict=True):
             self.box(when, start, end, TRUTH + CAPTION, ROW, self.paints[self.classes[action]])
-        self.caption(when, STACK, "Each action's probability. White: the video has ended")
+        self.caption(when, STACK, "Probabilities. Light grey: other actions. White: ended")
         self.box(when, 0, self.width, STACK + CAPTION, STACK_HEIGHT, Paint.of("white"))
 
     def probabilities(self, when: Mapping[str, float], cut: int, forecast: ForecastView) -> None:
@@ -83,9 +85,10 @@ class Painter:
             unwritten = paints[c]._replace(ink="transparent")
             self.box(when, cut + edges[g], cut + edges[g + 1], tops[g, c], bottoms[g, c] - tops[g, c], unwritten)
         for c in np.flatnonzero(shown.max(0) >= STACK_HEIGHT / 4):  # a large area carries its name
-            large = np.flatnonzero(shown[:, c] >= 0.6 * shown[:, c].max())
-            g = large[len(large) // 2]
-            start, end = cut + edges[large[0]], cut + edges[large[-1] + 1]
+            large = Runs.of(shown[:, c] >= 0.6 * shown[:, c].max())
+            widest = (large.lengths * large.actions).argmax()
+            first, last = large.starts[widest], large.ends[widest]
+            g, start, end = (first + last) // 2, cut + edges[first], cut + edges[last]
             self.box(when, start, end, tops[g, c], shown[g, c].round(), paints[c]._replace(fill="none"))
 
     def islands(self, when: Mapping[str, float], cut: int, islands: pd.DataFrame) -> None:
@@ -116,17 +119,24 @@ class Painter:
 
     def remaining(self, when: Mapping[str, float], cut: int, quantiles: Array) -> None:
         low, middle, high, truly = (f"{frames / self.fps:.0f}" for frames in (*quantiles, self.length - cut))
-        text = f"{middle} {self.unit} (80% range {low} to {high}), truly {truly}"
-        self.caption(when, REMAINING, f"Time left: {text if low != high else f'{middle} {self.unit}, truly {truly}'}")
+        if self.told:
+            self.caption(when, REMAINING, f"Time left: {truly} {self.unit}, as the model was told")
+        else:
+            self.caption(when, REMAINING, f"Time left: {middle} {self.unit} (80% range {low} to {high}), truly {truly}")
         top, (first, median, last) = REMAINING + CAPTION, cut + quantiles
         self.box(when, first, last, top + 4, ROW - 8, Paint.of(SHALLOWS, "80% range of the end", False))
         for frame, colour, name in ((self.length, WRONG, "true end"), (median, "black", "median end")):
             self.box(when, frame - self.width / 300, frame, top, ROW, Paint.of(colour, name, False))
+        if last > self.width:
+            self.box(when, self.length, self.width, top, ROW, Paint("none", "later →", "black"))
 
     def cut(self, when: Mapping[str, float], made: Cut) -> None:
         cut = int(made.forecast.observed.ends[-1])
         self.probabilities(when, cut, made.forecast)
-        self.box(when, cut, cut + made.forecast.edges[-1], ISLANDS + CAPTION, ROW, Paint.of(SEA, "unknown", False))
+        reach, end = cut + min(made.reach, made.forecast.edges[-1]), cut + made.forecast.edges[-1]
+        self.box(when, cut, reach, ISLANDS + CAPTION, ROW, Paint.of(SEA, "unknown", False))
+        if reach < end:
+            self.box(when, reach, end, ISLANDS + CAPTION, ROW, Paint("none", "too far to call", "#666666"))
         for precision, islands in made.islands.items():
             self.islands({**when, "precision": precision}, cut, islands)
         if made.scenarios is not None and made.remaining is not None:

@@ -38,7 +38,7 @@ class Study(NamedTuple):
 
 
 def _scores(board: Board, when: Mapping[str, float], study: Study) -> None:
-    """Three bars, each of which starts where the last one ends."""
+    """Three bars, each of which starts where the last one ends, and their sum."""
 
     def bar(when: Mapping[str, float], row: int, ends: tuple[float, float], colour: str, text: str) -> None:
         board.caption(when, (0, WIDTH), 44 * row, text)
@@ -46,7 +46,7 @@ def _scores(board: Board, when: Mapping[str, float], study: Study) -> None:
 
     for row in range(4):
         board.box(when, (0, WIDTH), (44 * row + 18, 44 * row + 18 + ROW), Paint.of("#f4f4f4"))
-    bar(when, 0, (0, study.always_fine), BLUE, f"Always fine: {study.always_fine:.1f}% weighted accuracy")
+    bar(when, 0, (0, study.always_fine), BLUE, f"Always fine: {study.always_fine:.1f}%")
     for beta in BETAS:
         better = max(study.always_fine, beta * study.always_coarse)
         text = f"Partial credit, without any choosing: {better - study.always_fine:+.1f}"
@@ -54,7 +54,7 @@ def _scores(board: Board, when: Mapping[str, float], study: Study) -> None:
         for gamma, (fine, coarse) in study.earned.items():
             both, total = {**when, "beta": beta, "gamma": gamma}, fine + beta * coarse
             bar(both, 2, (better, total), GREEN if total >= better else WRONG, f"Selection: {total - better:+z.1f}")
-            bar(both, 3, (0, total), "#555555", f"The selector in all: {total:.1f}%")
+            bar(both, 3, (0, total), "#555555", f"The selector's score, or weighted accuracy: {total:.1f}%")
 
 
 def _example(board: Board, when: Mapping[str, float], study: Study) -> None:

@@ -21,7 +21,7 @@ add_module_names = False
 html_theme = "furo"
 html_static_path = ["static"]
 html_css_files = ["book.css"]
-html_copy_source = html_show_copyright = html_use_index = False
+html_copy_source = html_show_copyright = html_use_index = html_domain_indices = False
 html_show_search_summary = False  # the summaries are fetched, which a browser forbids for files on a disk
 
 

@@ -66,11 +66,16 @@ def result_page(figures: Path, name: str, title: str) -> str:
 
 
 def result_titles(gallery: str) -> dict[str, str]:
-    """By file name: the first cell of its first row in the gallery, and the words of the link."""
+    """By file name: its paper, the first cell of its first row in the gallery, and what the link adds to that."""
     titles: dict[str, str] = {}
-    for row in re.findall(r"^\| .*", gallery, re.M):
-        for _, words, name in RESULT_LINK.findall(row):
-            titles.setdefault(name, f"{row.split('|')[1].strip()}: {words}")
+    for section in gallery.split("\n## ")[1:]:
+        for row in re.findall(r"^\| .*", section, re.M):
+            what = row.split("|")[1].strip()
+            paper = f"{section.splitlines()[0]}, " if what.startswith(("Fig.", "Table")) else ""
+            for _, words, name in RESULT_LINK.findall(row):
+                if words in ("table", "figure"):
+                    words = "beside the published numbers" if name.startswith("beside_") else ""
+                titles.setdefault(name, f"{paper}{what} · {words}".removesuffix(" · "))
     return titles
 
 
