@@ -84,7 +84,7 @@ def fit(
     priors, calibration = priors_of(data), Calibration()
     dense, copies = spec.kind.forecasts_frames and data.has_frame_labels, spec.for_calibration()
     if calibrated is None:
-        calibrated = spec.kind.calibrated_by_default or copies == spec
+        calibrated = spec.kind.calibrated_by_default or copies == spec  # an ensemble may be its own copies
     calibrated = calibrated and dense and can_calibrate(data, copies.members)
     with_copies = calibrated and copies != spec
     # The model trains beside its copies. But features would be read twice, and a GPU needs no help.

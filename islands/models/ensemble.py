@@ -26,7 +26,6 @@ class Ensemble(Predictor):
         super().__init__(shape)
         self.members: Any = nn.ModuleList(members)
         self.holds_out = holds_out
-        self.calibrated_by_default = holds_out or members[0].calibrated_by_default
         self.forecasts_frames = members[0].forecasts_frames
         self.draws_futures, self.samples = members[0].draws_futures, members[0].samples
 

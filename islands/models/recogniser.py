@@ -41,7 +41,6 @@ class Recognising(Predictor):
         self.forecaster, self.reader = forecaster, InputEncoder(shape)
         self.forecasts_frames, self.forecasts_sequences = forecaster.forecasts_frames, forecaster.forecasts_sequences
         self.draws_futures, self.samples = forecaster.draws_futures, forecaster.samples
-        self.calibrated_by_default = forecaster.calibrated_by_default
         self.recogniser = nn.Sequential(
             self.reader, nn.Linear(shape.dims, 64), nn.ReLU(), nn.Dropout(0.2), nn.Linear(64, shape.classes)
         )
