@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+IN_CACHE = 60_000  # so many costs, and their copies, fit in a processor's cache
+
 
 def cross_entropies(logits: Tensor, target: Tensor) -> Tensor:
     """Cross-entropy at each step, 0 at padding. logits: (..., C); target: (...)."""
@@ -97,6 +99,9 @@ def sinkhorn_divergence(
 
     x, y: (B, N, C) forecast probabilities and one-hot targets; mask: (B, N) real steps. Returns (B,).
     """
+    if x.is_cpu and len(x) > (rows := max(IN_CACHE // x.shape[1] ** 2, 1)):  # a large batch goes in parts
+        parts = zip(x.split(rows), y.split(rows), mask.split(rows), strict=True)
+        return torch.cat([sinkhorn_divergence(*part, blur, iterations, tolerance) for part in parts])
     mass = (mask / mask.sum(1, keepdim=True).to(x.dtype)).repeat(3, 1)
     own = 1 - torch.eye(x.shape[1], device=x.device)  # a point is exactly 0 from itself
     cost = torch.cat([distances(x, y), distances(x, x) * own, distances(y, y) * own])

@@ -120,3 +120,15 @@ def test_the_actions_loss_and_the_stopping_loss_make_the_whole_cross_entropy(seq
     whole = losses.uncertainty_loss(logits, target, counts, counts, past=False, future=False)
     actions = losses.uncertainty_loss(*losses.without_end(logits, target), counts, counts, past=False, future=False)
     assert (actions + losses.stopping_loss(logits, target)).item() == pytest.approx(whole.item())
+
+
+def test_a_batch_in_parts_has_the_same_divergences_and_gradients(monkeypatch):
+    generator = torch.Generator().manual_seed(0)
+    x = torch.randn(7, 4, 5, generator=generator).softmax(-1).requires_grad_()
+    y, mask = torch.eye(5)[torch.randint(5, (7, 4), generator=generator)], torch.ones(7, 4, dtype=torch.bool).tril()
+    found = []
+    for cells in (1000, 50):
+        monkeypatch.setattr(losses, "IN_CACHE", cells)
+        divergences = losses.sinkhorn_divergence(x, y, mask, tolerance=0)
+        found.append((divergences, torch.autograd.grad(divergences.sum(), x)))
+    torch.testing.assert_close(*found)

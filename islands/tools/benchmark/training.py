@@ -17,7 +17,10 @@ from islands.training import seeded, train
 
 
 def sinkhorn(scratch: Path) -> Lines:
-    """Loss and gradient. geomloss is timed at its default, and at the first scaling as accurate as ours, or 0.99."""
+    """Loss and gradient. Each is timed at its default, and with the least work that is as accurate as the other's.
+
+    geomloss may never get there. It then has its finest scaling, 0.99.
+    """
     from geomloss import SamplesLoss
 
     geomloss = partial(SamplesLoss, "sinkhorn", p=1, blur=0.2, diameter=2**0.5, backend="tensorized")
@@ -31,7 +34,12 @@ def sinkhorn(scratch: Path) -> Lines:
             scalings = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
             our_error = error(ours)
             best = next((each for each in scalings if error(geomloss(scaling=each)) <= our_error), scalings[-1])
-            losses = {"ours": ours, "geomloss": geomloss(), f"geomloss at scaling {best}": geomloss(scaling=best)}
+            their_error = error(geomloss())
+            fewest = next(
+                (count for count in range(1, 20) if error(partial(ours, iterations=count)) <= their_error), 20
+            )
+            losses = {"ours": ours, f"ours at {fewest} iterations": partial(ours, iterations=fewest)}
+            losses |= {"geomloss": geomloss(), f"geomloss at scaling {best}": geomloss(scaling=best)}
             turns = [[seconds(partial(_step, loss, logits, truth)) for loss in losses.values()] for _ in range(11)]
             for (name, loss), taken in zip(losses.items(), np.median(turns, axis=0), strict=True):
                 yield f"Sinkhorn, {batch} × {steps} steps, {name}: {1000 * taken:.2f} ms, error {error(loss):.1e}"
