@@ -11,6 +11,7 @@ import islands
 from islands import DataError
 from islands.data.exports import write_latex
 from islands.data.kitchen import simulate
+from islands.data.protocol import CELLS, window
 from islands.reproduce.showing import show
 
 SEEN = ["enter"] * 25 + ["take_pan"] * 40 + ["take_bowl"] * 35 + ["crack_egg"] * 30
@@ -214,3 +215,15 @@ def test_labels_stay_text(tmp_path, monkeypatch):
     assert np.allclose(
         islands.score(tmp_path / "results", data.folds[0].test).moc, islands.score(model, data.folds[0].test).moc
     )
+
+
+@pytest.mark.parametrize("name", ["islands", "weak"])
+def test_each_exported_file_is_that_of_a_forecast_for_its_own_window(name, kitchen, tmp_path):
+    model, test = fitted(name), kitchen.folds[0].test
+    video = next(iter(test))
+    islands.export_results(model, test.subset([video.id]), tmp_path, rule="balanced")
+    for observed, predicted in CELLS:
+        start, end = window(video.length, observed, predicted)
+        model.forecast(video.labels[:start], end - start, video.length).to_mstcn(tmp_path / "one.txt", "balanced")
+        exported = tmp_path / f"obs{observed}-pred{predicted}" / f"{video.id}.txt"
+        assert exported.read_text() == (tmp_path / "one.txt").read_text()

@@ -1,5 +1,6 @@
 """`score`, `cross_validate` and `export_results`: the benchmarks' protocol for a user's model and data."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from islands.api.fitting import check_folds, check_frame_labels, check_input, fit
+from islands.api.forecast import Forecast
 from islands.api.model import Model
 from islands.arrays import Array, Runs
 from islands.data.dataset import BACKGROUND, Dataset, Fold, Video
 from islands.data.exports import cell_folder
-from islands.data.protocol import CELLS, cell_name, window
+from islands.data.protocol import CELLS, OBSERVED, PREDICTED, cell_name, window
 from islands.errors import DataError, unknown
 from islands.evaluation.dense_scores import Scoring
 from islands.evaluation.folder_scores import fold_folder, score_folder
@@ -231,9 +233,23 @@ def export_results(
     for video in test:
         if Path(video.id).name != video.id:
             raise DataError(f"video {video.id!r} cannot be a file's name")
-        for observed, predicted in CELLS:
-            start, end = window(video.length, observed, predicted)
-            if start:  # a video that is too short to observe is not scored
-                seen, fps = shown_part(video, observed, input), test.fps if model.fps else None
-                forecast = model.forecast(seen, max(end - start, 1), video.length, fps, input)
-                forecast.to_mstcn(cell_folder(user_path(folder), observed, predicted) / f"{video.id}.txt", rule)
+        for observed in OBSERVED:
+            if window(video.length, observed, 0)[0]:  # a video that is too short to observe is not scored
+                for predicted, made in _window_forecasts(
+                    model, video, observed, input, test.fps if model.fps else None
+                ):
+                    made.to_mstcn(cell_folder(user_path(folder), observed, predicted) / f"{video.id}.txt", rule)
+
+
+def _window_forecasts(
+    model: Model, video: Video, observed: float, input: str, fps: float | None
+) -> Iterator[tuple[float, Forecast]]:
+    """A forecast for each predicted share. Where it can, the longest is cut short for the others."""
+    seen, made = shown_part(video, observed, input), None
+    for predicted in sorted(PREDICTED, reverse=True):
+        start, end = window(video.length, observed, predicted)
+        horizon = max(end - start, 1)
+        if made is None or any(part.depends_on_horizon for part in model.predictor.parts()):
+            made = model.forecast(seen, horizon, video.length, fps, input)
+        shares = model.priors.shares_after(start, horizon, video.length)
+        yield predicted, replace(made, horizon=horizon, edges=made.edges.clip(max=horizon), shares=shares)
