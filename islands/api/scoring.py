@@ -230,14 +230,13 @@ def export_results(
     input = model.accepts(input)
     check_input(test, input)
     check_unseen(model, test, allow_seen)
+    fps = test.fps if model.fps else None
     for video in test:
         if Path(video.id).name != video.id:
             raise DataError(f"video {video.id!r} cannot be a file's name")
         for observed in OBSERVED:
             if window(video.length, observed, 0)[0]:  # a video that is too short to observe is not scored
-                for predicted, made in _window_forecasts(
-                    model, video, observed, input, test.fps if model.fps else None
-                ):
+                for predicted, made in _window_forecasts(model, video, observed, input, fps):
                     made.to_mstcn(cell_folder(user_path(folder), observed, predicted) / f"{video.id}.txt", rule)
 
 

@@ -86,6 +86,11 @@ def on_grid(prefixes: Sequence[Prefix]) -> Array:
     )
 
 
+def step_labels(video: Video, cut: float) -> Array:
+    """(STEPS,) the true class in the middle of each pooled step of the video up to the cut."""
+    return video.runs.at(PROBES[:, 3] * (cut - 1))
+
+
 def at_random_cuts(data: Dataset, input: str, count: int, seed: int) -> tuple[list[Prefix], list[Video]]:
     """About `count` training prefixes and their videos, cut evenly between 2% and 95%, early more often."""
     rng = np.random.default_rng(seed)

@@ -14,7 +14,7 @@ import numpy as np
 
 from islands.arrays import Array
 from islands.data.dataset import Dataset
-from islands.data.prefix import PROBES, Prefix, on_grid
+from islands.data.prefix import Prefix, on_grid, step_labels
 from islands.evaluation.calls import Cut, prefixes_at
 
 SHRINKAGE = 0.1  # of the covariance towards a sphere, since features can be copies of each other
@@ -56,7 +56,7 @@ def discriminant(features: Array, labels: Array, classes: int) -> Clarity:
 def clarity_of(data: Dataset, cuts: Sequence[Cut]) -> Clarity:
     """A discriminant from all the cuts, with a limit from how clear a third of the people are to the others."""
     features = on_grid(prefixes_at(cuts, "features"))
-    labels = np.array([video.runs.at(PROBES[:, 3] * (frame - 1)) for video, frame in cuts])
+    labels = np.array([step_labels(video, frame) for video, frame in cuts])
     held_out = []
     for fold in data.by_person(3):
         unseen = np.array([cut.video.id in fold.test.videos for cut in cuts])

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from islands.arrays import Array, pad
 from islands.data.dataset import Dataset
-from islands.data.prefix import PROBES, Prefix, at_random_cuts, on_grid
+from islands.data.prefix import Prefix, at_random_cuts, on_grid, step_labels
 from islands.losses import coarse_loss, cross_entropy
 from islands.models.base import Predictor, Shape, progress, segments_to_frames
 from islands.models.layers import Attended, Decoder, DilatedStack, InputEncoder, everything, until_end, with_end
@@ -91,7 +91,7 @@ class CycleConsistency(Predictor):
         examples = {
             "observed": on_grid(prefixes),
             "clock": progress(prefixes, self.shape),
-            "frames": [video.runs.at(PROBES[:, 3] * (p.frames - 1)) for p, video in pairs],
+            "frames": [step_labels(video, p.frames) for p, video in pairs],
             "before": with_end([video.runs.before(p.frames).actions[::-1] for p, video in pairs], end, RECALLED),
             "after": after,
             "after_count": counts,

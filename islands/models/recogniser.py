@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from islands.arrays import Array, Runs
 from islands.data.dataset import Dataset
-from islands.data.prefix import PROBES, WINDOWS, Prefix, at_random_cuts, on_grid
+from islands.data.prefix import WINDOWS, Prefix, at_random_cuts, on_grid, step_labels
 from islands.futures import Futures
 from islands.losses import cross_entropy
 from islands.models.base import Predictor, Sequences, Shape
@@ -50,7 +50,7 @@ class Recognising(Predictor):
 
     def learn(self, data: Dataset, input: str, effort: float) -> None:
         prefixes, videos = at_random_cuts(data, input, 1500, draw_seed())
-        labels = [video.runs.at(PROBES[:, 3] * (p.frames - 1)) for p, video in zip(prefixes, videos, strict=True)]
+        labels = [step_labels(video, p.frames) for p, video in zip(prefixes, videos, strict=True)]
         observed = on_grid(prefixes)
         self.reader.adapt(observed)
         train(
