@@ -7,6 +7,7 @@ from conftest import fitted
 
 import islands
 from islands.data.kitchen import simulate
+from islands.plots.explorer import MIME_TYPE, NOTEBOOK_WIDTH, Explorer
 
 ODD = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(2)>", "$a$ & {{b}} 'c'"]
 
@@ -37,6 +38,16 @@ def test_names_stay_text(tmp_path):
         assert page.locator("#vg-tooltip-element").inner_text() == ODD[1]
         assert all(label in drawn_text(page.locator(".explorer")) for label in ODD)
         assert page.locator("img").count() == 0 and page.locator("option").inner_text() == f"{ODD[0]}0"
+
+
+def test_the_picture_fills_a_page_and_has_its_own_width_in_a_notebook(kitchen, tmp_path):
+    explorer = fitted("grammar").explore(next(iter(kitchen)))
+    shown = explorer._repr_mimebundle_()[MIME_TYPE]
+    assert shown["width"] == NOTEBOOK_WIDTH
+    Explorer(shown).save(tmp_path / "explorer.html")  # as the book does with a notebook's output
+    with offline_page(390) as page:
+        page.goto((tmp_path / "explorer.html").as_uri())
+        assert 350 < page.locator(".explorer svg").bounding_box()["width"] <= 390
 
 
 def test_a_model_without_futures_shows_no_scenarios(kitchen):

@@ -17,6 +17,7 @@ from islands.files import atomically, user_path
 from islands.plots.colours import ink_on
 
 MIME_TYPE = "application/vnd.vegalite.v5+json"  # the newest that JupyterLab draws
+NOTEBOOK_WIDTH = 720  # pixels. JupyterLab shrinks a picture's box to its content, so there is no box to fill.
 LONGEST_TEXT = 120  # letters
 FRAGMENT = Template(
     """<style>
@@ -50,10 +51,10 @@ class Explorer:
     spec: dict[str, Any]  # Vega-Lite
 
     def __repr__(self) -> str:
-        return "<Explorer: show it in JupyterLab, or save it as HTML>"
+        return "<Explorer: to see the sliders, run this cell in JupyterLab or trust the notebook>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        return {MIME_TYPE: self.spec}
+        return {MIME_TYPE: self.spec | {"width": NOTEBOOK_WIDTH}}
 
     def fragment(self) -> str:
         """HTML for a place in a page. It holds the plotting library too, and so needs no network."""
@@ -61,7 +62,7 @@ class Explorer:
 
         spec = {key: value for key, value in self.spec.items() if key != "$schema"}  # this library is newer
         library = vl_convert.javascript_bundle(None)  # type: ignore[arg-type]  # its stub lacks the default snippet
-        return FRAGMENT.render(spec=spec, library=library)
+        return FRAGMENT.render(spec=spec | {"width": "container"}, library=library)
 
     def save(self, path: str | Path) -> None:
         """Write one HTML file, which any browser opens without a network."""
@@ -136,7 +137,6 @@ class Board:
             {
                 "$schema": "https://vega.github.io/schema/vega-lite/v5.json",
                 "description": description,
-                "width": "container",
                 "height": height,
                 "autosize": {"type": "fit-x", "contains": "padding"},
                 "config": {"view": {"stroke": None}, "aria": False},
