@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -52,9 +53,13 @@ def reference_page() -> str:
     return "\n".join(lines)
 
 
-def result_page(figures: Path, name: str, title: str) -> str:
-    """A figure or a table, with its files."""
+def result_page(figures: Path, name: str, title: str, numbers: Sequence[str] = ()) -> str:
+    """A figure or a table, with its files, and links to the lessons and experiments of these numbers."""
     parts = ["---\norphan: true\n---", f"# {title}"]
+    for number in numbers:
+        file = next(NOTEBOOKS.glob(f"{number}_*.ipynb")).name
+        lesson, experiment = f"../notebooks/{file}", f"../notebooks/experiments/{file}"
+        parts.append(f"[Lesson {number}]({lesson}) gives the ideas, and [its experiment]({experiment}) the details.")
     if (figures / f"{name}.png").exists():
         parts.append(f"![{title}]({name}.png)")
     if (table := figures / f"{name}.csv").exists():
@@ -65,18 +70,21 @@ def result_page(figures: Path, name: str, title: str) -> str:
     return "\n\n".join([*parts, f"Files: {', '.join(files)}. Back to [the gallery](README.md)."])
 
 
-def result_titles(gallery: str) -> dict[str, str]:
-    """By file name: its paper, the first cell of its first row in the gallery, and what the link adds to that."""
-    titles: dict[str, str] = {}
+def gallery_entries(gallery: str) -> dict[str, tuple[str, list[str]]]:
+    """By file name, from its last row in the gallery: a title, and the numbers of its notebooks.
+
+    The title is the paper, the row's first cell, and what the link adds to that.
+    """
+    entries = {}
     for section in gallery.split("\n## ")[1:]:
         for row in re.findall(r"^\| .*", section, re.M):
-            what = row.split("|")[1].strip()
+            what, *_, numbers = (cell.strip() for cell in row.strip("|").split("|"))
             paper = f"{section.splitlines()[0]}, " if what.startswith(("Fig.", "Table")) else ""
             for _, words, name in RESULT_LINK.findall(row):
                 if words in ("table", "figure"):
                     words = "beside the published numbers" if name.startswith("beside_") else ""
-                titles.setdefault(name, f"{paper}{what} · {words}".removesuffix(" · "))
-    return titles
+                entries[name] = f"{paper}{what} · {words}".removesuffix(" · "), numbers.split(", ")
+    return entries
 
 
 def notebook_page(path: Path) -> str:
@@ -104,8 +112,8 @@ def gather(sources: Path, executed: Path | None, figures: Path) -> None:
     for path in [HOME / "CHANGELOG.md", HOME / "figures/README.md", *HOME.glob("docs/*.md")]:
         texts[path.relative_to(HOME).as_posix()] = path.read_text(encoding="utf-8")
     pages = {name: with_page_links(text) for name, text in texts.items()} | {"reference.rst": reference_page()}
-    for name, title in result_titles(texts["figures/README.md"]).items():
-        pages[f"figures/{name}.md"] = result_page(figures, name, title)
+    for name, (title, numbers) in gallery_entries(texts["figures/README.md"]).items():
+        pages[f"figures/{name}.md"] = result_page(figures, name, title, numbers)
     for path in [*NOTEBOOKS.glob("[0-9]*.ipynb"), *NOTEBOOKS.glob("experiments/[0-9]*.ipynb")]:
         copy = executed / path.relative_to(NOTEBOOKS) if executed else path
         pages[path.relative_to(HOME).as_posix()] = notebook_page(copy if copy.exists() else path)
