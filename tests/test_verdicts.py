@@ -63,7 +63,7 @@ EXPECTED = [
         ]
         for whose in ("their predictor", "ours")
     ],
-    ("Selection never hurts", "weighted accuracy", "TCN, γ = 1/β", "always fine", 1),
+    ("Selection never loses to always fine", "weighted accuracy", "TCN, γ = 1/β", "always fine", 1),
     ("The Bayesian predictor gains most", "weighted accuracy", "Bayesian", "Cycle Consistency|Temporal Aggregates", 0),
     ("The TCN beats the MLP", "weighted accuracy", "TCN, γ = 1/β", "MLP, γ = 1/β", 0),
     ("The best γ grows with 1/β", "weighted accuracy", "high γ for low β", "high γ for high β", 0),

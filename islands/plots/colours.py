@@ -38,6 +38,9 @@ METHOD_COLOURS = {
     "Encoder-decoder": "#6666CC",
     "LSTM": "#999933",
     "MLP": GREY,
+    "Past only": BLUE,
+    "Future only": ORANGE,
+    "Transport alone": GREEN,
 }
 
 

@@ -35,7 +35,7 @@ def panels(
             named = [
                 f"{part[by].iloc[0]} input" if by == "input" else title(part[by].iloc[0]) for by in [*rows, *columns]
             ]
-            ax.set_title(" · ".join(named), fontsize=9)
+            ax.set_title((" · " if axes.shape[1] < 4 else "\n").join(named), fontsize=9)
             yield ax, part
 
 
@@ -106,7 +106,7 @@ def lines(
 
 def curves(results: pd.DataFrame, label: str) -> Figure:
     """Learning curves: each network's validation score against the length of its training."""
-    x = "updates, as a multiple of the usual number"
+    x = "updates (1 = the usual)"
     table = results.assign(**{x: results["method"].astype(float), label: results["value"]})
     figure = lines(table, x, label, "network", [], ["dataset", "input"])
     for ax in figure.axes:

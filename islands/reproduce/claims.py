@@ -137,7 +137,7 @@ CLAIMS = [
     *islands_exist("Most of the future is sea", "sea", "", "share of frames", margin=-50),
     *islands_exist("Over 1% of the future is in detached islands", "detached", "", "share of frames", margin=-1),
     *islands_exist("Detached islands are right more often than the sea", "detached", "sea", "frames right"),
-    selection("Selection never hurts", "4.2", PAPER_GAMMA, "always fine", {}, margin=1),
+    selection("Selection never loses to always fine", "4.2", PAPER_GAMMA, "always fine", {}, margin=1),
     Claim(
         "The Bayesian predictor gains most",
         f"{SCARAFONI}, 4.2",

@@ -50,11 +50,14 @@ def selectors(
                 bars = ax.bar(x - 0.4 + width * (k + 0.5), accuracy[name], width, color=BARS[name], label=name)
                 if shares:
                     labels = [f"{share:.0f}" for share in value["coarse frames", name]]
-                    ax.bar_label(bars, labels, label_type="center", fontsize=6.5, rotation=90, zorder=5)
+                    backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}  # hides the lines behind it
+                    ax.bar_label(bars, labels, label_type="center", fontsize=7, rotation=90, zorder=5, bbox=backing)
             for name, (colour, dashes) in FLOORS.items():
                 thick = 2.6 if name == "always fine" else 1.2  # so that it shows under another line
                 ax.hlines(accuracy[name], x - 0.46, x + 0.46, colour, dashes, label=name, linewidth=thick)
             ax.set(xticks=x, xticklabels=[f"β = {beta}" for beta in value.index], ylabel="weighted accuracy (%)")
+        if shares:
+            figure.supxlabel("The number on a bar is the percentage of frames that it answers coarse.", fontsize=9)
         one_legend(figure)
     return figure
 

@@ -18,7 +18,7 @@ from islands.plots.explorer import Explorer
 
 # A saved table's row names; the other columns hold its numbers.
 ROW_NAMES = {"dataset", "input", "method", "predictor", "hierarchy", "request", "level", "rule", "metric", "people"}
-ROW_NAMES |= {"beta", "scaling", "claim", "source", "cell", "durations", "label"}
+ROW_NAMES |= {"beta", "scaling", "claim", "source", "cell", "durations", "label", "kind"}
 
 
 def source(*things: Any) -> Markdown:

@@ -43,6 +43,8 @@ def moc_with_quoted(results: pd.DataFrame, quoted: pd.DataFrame, cells: Sequence
     means = pick(ours, cell="mean")
     table["95% interval"] = pivot_results(means, ROWS, "metric", "{low:.1f}–{high:.1f}")["MoC"]
     table["frame accuracy"] = pivot_results(means, ROWS, "metric")["frame accuracy"]
+    if list(cells) != list(ALL_CELLS):  # or it would read as the mean of the cells beside it
+        table = table.rename(columns={"mean": "mean of all eight"})
     return grouped(table.fillna(""))
 
 
@@ -64,7 +66,7 @@ def beside_published(table: str, results: pd.DataFrame, metrics: Sequence[str], 
     columns = {}
     for metric in metrics:
         columns[metric] = ours[metric]
-        columns[f"{metric}, quoted"] = [
+        columns[f"{metric}, quoted (their input)"] = [
             printed.get((dataset, method, metric), "") for dataset, *_, method in ours.index
         ]
     return pd.DataFrame(columns, ours.index)

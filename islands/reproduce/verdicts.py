@@ -13,7 +13,7 @@ from islands.reproduce.lab import stored
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced on this input", "inconclusive"
 UNINFORMATIVE, NEEDS_FEATURES = "uninformative", "needs the original features"
 MIN_SEEDS = 3
-NAMES = ["claim", "source", "dataset", "input", "metric", "beta"]
+NAMES = ["claim", "dataset", "input", "metric", "beta"]
 
 
 def verdict(differences: pd.DataFrame, margin: float) -> str:
@@ -57,12 +57,12 @@ def judged(claim: Claim, results: pd.DataFrame, curves: pd.DataFrame) -> Iterato
         style = "{value:z.2f} ({low:z.2f} to {high:z.2f})".replace("2", "4" if abs(weakest["value"]) < 0.02 else "2")
         yield {
             "claim": claim.text,
-            "source": claim.source,
-            **weakest[NAMES[2:]],
-            "difference": " − ".join(filter(None, weakest[["method", "minus"]])),
+            **weakest[NAMES[1:]],
+            "verdict": UNINFORMATIVE if reasons else found,
             "effect (95% interval)": formatted(style, weakest).replace("-", "−"),
             "must exceed": f"{-float(claim.margin):zg}".replace("-", "−"),
-            "verdict": UNINFORMATIVE if reasons else found,
+            "difference": " − ".join(filter(None, weakest[["method", "minus"]])),
+            "source": claim.source,
             "note": " ".join(filter(None, notes)),
         }
 
