@@ -10,6 +10,7 @@ from browser import drawn_text, offline_page
 import islands
 from islands.cli import main
 from islands.files import COMMITTED, HOME, NOTEBOOKS
+from islands.reproduce.book.conf import list_arguments
 from islands.reproduce.book.pages import result_page
 
 
@@ -66,6 +67,12 @@ def test_the_lessons_keep_their_alt_texts_and_folds(book, pages):
 
 def test_the_reference_has_every_public_name(book, pages):
     assert {f"islands.{name}" for name in islands.__all__} <= pages[book / "reference.html"].ids
+
+
+def test_an_arguments_meaning_stays_under_its_bullet():
+    lines = ["fps: one", "    two", "    three", "", "    code"]
+    list_arguments(None, "function", "fit", None, None, lines)
+    assert lines == ["* `fps`: one", "  two", "  three", "", "    code"]
 
 
 def test_a_tables_cells_stay_text(tmp_path):

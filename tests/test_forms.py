@@ -378,7 +378,7 @@ def test_a_sheet_has_a_mapping_and_recognised_labels_like_any_folder(tmp_path):
 
 def test_a_data_set_prints_what_was_understood():
     assert repr(load_dataset(INPUTS / "skipped_step.csv", fps=10)).splitlines() == [
-        "Dataset('skipped_step': 1 videos, 1 people, 3 classes, 0 folds)",
+        "Dataset('skipped_step': 1 video, 1 person, 3 classes, 0 folds)",
         "  videos:     'r1'; median 95 frames (9.5 s), from 95 to 95",
         "  people:     not declared, so a video counts as its own person",
         "  classes:    'background', 'fry', 'whisk'",

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islands.arrays import Array, Runs
-from islands.data.summary import some_names, typical_length
+from islands.data.summary import counted, some_names, typical_length
 from islands.errors import DataError, unknown
 
 BACKGROUND = "background"
@@ -143,11 +143,14 @@ class Dataset:
     recogniser_accuracy: float | None = None  # the published share of frames that its recognised labels have right
 
     def __repr__(self) -> str:
-        counts = (
-            f"Dataset({self.name!r}: {len(self)} videos, {len(self.people)} people, "
-            f"{len(self.classes)} classes, {len(self.folds)} folds)"
-        )
-        return "\n".join([counts, *(f"  {heading + ':':<12}{line}" for heading, line in self._summary().items())])
+        counts = [
+            counted(len(self), "video", "videos"),
+            counted(len(self.people), "person", "people"),
+            counted(len(self.classes), "class", "classes"),
+            counted(len(self.folds), "fold", "folds"),
+        ]
+        lines = [f"  {heading + ':':<12}{line}" for heading, line in self._summary().items()]
+        return "\n".join([f"Dataset({self.name!r}: {', '.join(counts)})", *lines])
 
     def _summary(self) -> dict[str, str]:
         """What was understood of the files, by heading, for their owner to check at a glance."""

@@ -20,6 +20,10 @@ def some_names(names: Sequence[str]) -> str:
     return ", ".join(shown + ["…"] * (len(names) > SHOWN))
 
 
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count} {one if count == 1 else many}"
+
+
 def typical_length(lengths: Sequence[int], fps: float | None) -> str:
     median = float(np.median(lengths))
     seconds = f" ({median / fps:,.1f} s)" if fps else ""

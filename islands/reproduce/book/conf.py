@@ -27,11 +27,13 @@ html_show_search_summary = False  # the summaries are fetched, which a browser f
 
 def list_arguments(_app: Any, _kind: str, _name: str, _thing: Any, _options: Any, lines: list[str]) -> None:
     """A docstring's lines of `name: meaning` become a list."""
+    in_list = False
     for i, line in enumerate(lines):
-        if i and lines[i - 1].startswith("* `") and line.startswith(" "):
+        if in_list and line.startswith(" "):
             lines[i] = "  " + line.lstrip()  # the meaning goes on, and must line up under the bullet
         else:
             lines[i] = re.sub(r"^([a-z_]+(?:, [a-z_]+)*): ", r"* `\1`: ", line)
+            in_list = lines[i] != line
 
 
 def setup(app: Any) -> None:
